@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.28)
+project(opclock VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+include(cmake/embed.cmake)
+
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(doctest REQUIRED)
+find_path(OPCLOCK_CUDA_INCLUDE nvrtc.h PATH_SUFFIXES targets/x86_64-linux/include REQUIRED)
+
+file(GLOB_RECURSE jit_sources CONFIGURE_DEPENDS jit/*.cpp)
+add_library(opclock_jit STATIC ${jit_sources})
+target_include_directories(opclock_jit PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(opclock_jit SYSTEM PUBLIC ${OPCLOCK_CUDA_INCLUDE})
+target_compile_definitions(opclock_jit PUBLIC OPCLOCK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(opclock_jit PUBLIC nlohmann_json::nlohmann_json spdlog::spdlog ${CMAKE_DL_LIBS})
+
+file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS templates/*)
+list(TRANSFORM embedded REPLACE "^(.+)$" "\\1=${PROJECT_SOURCE_DIR}/\\1")
+opclock_embed(opclock_jit ${embedded})

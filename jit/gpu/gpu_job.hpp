@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <expected>
+#include <string>
+#include <vector>
+
+#include "jit/support/error.hpp"
+
+namespace opclock {
+
+struct GpuInfo {
+  std::string name;
+  std::string uuid;
+  std::string arch;
+  int sm_count = 0;
+  std::string driver;
+};
+
+/// One launch of `kernel(void* buffer, Arguments arguments)`, where `arguments` is a struct passed by value.
+struct Launch {
+  std::size_t module = 0;
+  std::string kernel;
+  unsigned blocks = 1;
+  unsigned threads = 32;
+  std::string arguments;
+  /// The buffer is zeroed before the launch, and its first `read_bytes` come back after it.
+  std::size_t buffer_bytes = 0;
+  std::size_t read_bytes = 0;
+};
+
+/// Cubins are loaded afresh for each job; its launches run in order, with no other job's in between.
+struct GpuJob {
+  std::vector<std::string> modules;
+  std::vector<Launch> launches;
+};
+
+/// The bytes read back from each launch. Errors: "gpu_fault", "gpu_timeout", "gpu_memory", "gpu_unavailable",
+/// "cancelled".
+using GpuResult = std::expected<std::vector<std::string>, Error>;
+
+}  // namespace opclock

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <expected>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "jit/support/error.hpp"
+#include "jit/support/json.hpp"
+
+namespace opclock {
+
+inline constexpr std::size_t max_runs_per_call = 1000;
+
+/// Compares the expression with a reference over many inputs.
+struct AccuracyRequest {
+  struct Range {
+    std::string operand;
+    double low = 0;
+    double high = 0;
+  };
+  std::string reference;
+  std::vector<Range> over;
+};
+
+/// A macro and the values that it takes, one run for each.
+struct SweepAxis {
+  std::string name;
+  std::vector<std::string> values;
+};
+
+/// A request with clean text and every default filled in.
+struct Request {
+  std::string expr;
+  std::string type = "float";
+  std::vector<std::string> args;
+  std::string prelude;
+  std::string setup;
+  std::vector<std::string> flags;
+  std::string feed;
+  std::vector<SweepAxis> sweep;
+  std::optional<AccuracyRequest> accuracy;
+  /// Extra measurements: "operands" (latency from each operand), "parallelism" (throughput by warps and chains).
+  std::vector<std::string> explain;
+  std::string gpu;
+  std::string arch;
+  std::string author;
+  std::string title;
+  std::vector<std::string> tags;
+};
+
+/// Checks one request object. The error's code is "too_large" past a limit, otherwise "bad_request".
+std::expected<Request, Error> parse_request(const Json& body);
+
+/// One request for each combination of the sweep, each with a single value on every axis.
+std::vector<Request> expand_sweep(const Request& request);
+
+/// The inverse of parse_request.
+Json to_json(const Request& request);
+
+}  // namespace opclock
