@@ -9,29 +9,11 @@
 
 #include "jit/gpu/gpu_job.hpp"
 #include "jit/request/request.hpp"
+#include "jit/settings.hpp"
 #include "jit/support/job_control.hpp"
 #include "jit/support/json.hpp"
 
 namespace opclock {
-
-struct EngineSettings {
-  /// How many cores compilers and disassemblers may use; 0 means all.
-  unsigned cores = 0;
-  bool confine = true;
-  /// Keeps children started ahead of requests. Off for a process that answers one call and exits.
-  bool keep_warm = true;
-  unsigned compile_timeout_ms = 20'000;
-  unsigned compile_memory_mb = 2048;
-  unsigned gpu_timeout_ms = 2500;
-  unsigned gpu_idle_ms = 60'000;
-};
-
-struct GpuStatus {
-  GpuInfo info;
-  bool up = true;
-  /// Why it is down.
-  std::string problem;
-};
 
 /// What became of a request.
 struct Outcome {

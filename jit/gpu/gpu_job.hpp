@@ -17,6 +17,13 @@ struct GpuInfo {
   std::string driver;
 };
 
+struct GpuStatus {
+  GpuInfo info;
+  bool up = true;
+  /// Why it is down.
+  std::string problem;
+};
+
 /// One launch of `kernel(void* buffer, Arguments arguments)`, where `arguments` is a struct passed by value.
 struct Launch {
   std::size_t module = 0;
