@@ -7,19 +7,39 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 include(cmake/embed.cmake)
+include(cmake/libraries.cmake)
 
-find_package(nlohmann_json REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(doctest REQUIRED)
-find_path(OPCLOCK_CUDA_INCLUDE nvrtc.h PATH_SUFFIXES targets/x86_64-linux/include REQUIRED)
-
+# The engine.
 file(GLOB_RECURSE jit_sources CONFIGURE_DEPENDS jit/*.cpp)
 add_library(opclock_jit STATIC ${jit_sources})
 target_include_directories(opclock_jit PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(opclock_jit SYSTEM PUBLIC ${OPCLOCK_CUDA_INCLUDE})
 target_compile_definitions(opclock_jit PUBLIC OPCLOCK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(opclock_jit PUBLIC nlohmann_json::nlohmann_json spdlog::spdlog ${CMAKE_DL_LIBS})
+target_link_libraries(opclock_jit PUBLIC nlohmann_json::nlohmann_json spdlog::spdlog seccomp ${CMAKE_DL_LIBS})
+target_precompile_headers(opclock_jit PRIVATE ${OPCLOCK_COMMON_HEADERS})
 
-file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS templates/*)
+# Templates keep their path as their name; web/dist/app.js becomes "web/app.js".
+file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS templates/* web/dist/*)
 list(TRANSFORM embedded REPLACE "^(.+)$" "\\1=${PROJECT_SOURCE_DIR}/\\1")
+list(TRANSFORM embedded REPLACE "^web/dist/" "web/")
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/web/dist)
+  message(STATUS "Building without the pages. For them, first run `npm ci && npm run build` in web/.")
+endif()
 opclock_embed(opclock_jit ${embedded})
+
+# The service and the command line.
+file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
+list(FILTER server_sources EXCLUDE REGEX "/server/main\\.cpp$")
+add_library(opclock_server STATIC ${server_sources})
+target_link_libraries(opclock_server PUBLIC opclock_jit httplib cli11 sqlite zstd)
+target_precompile_headers(opclock_server REUSE_FROM opclock_jit)
+
+add_executable(opclock server/main.cpp)
+target_link_libraries(opclock PRIVATE opclock_server)
+target_precompile_headers(opclock REUSE_FROM opclock_jit)
+
+option(BUILD_TESTING "Build the tests" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -24,6 +24,6 @@ const opclock::EmbeddedFiles& opclock::embedded_files() {
   return files;
 }
 ]])
-  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${paths}" SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${paths}")
   target_sources(${target} PRIVATE "${source}")
 endfunction()

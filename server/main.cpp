@@ -1,0 +1,7 @@
+#include "jit/process/child_roles.hpp"
+#include "server/cli/command_line.hpp"
+
+int main(int argc, char** argv) {
+  if (const auto status = opclock::run_child_role(argc, argv)) return *status;
+  return opclock::run_command_line(argc, argv);
+}

@@ -1,0 +1,23 @@
+find_package(doctest REQUIRED)
+
+# Optimising the tests themselves would take far longer than it saves.
+add_compile_options(-O0)
+
+add_library(test_main OBJECT unit/main.cpp)
+target_link_libraries(test_main PRIVATE opclock_jit doctest::doctest)
+
+# unit/*.cpp test the engine, and unit/server/*.cpp the service.
+file(GLOB jit_test_sources CONFIGURE_DEPENDS unit/*.cpp)
+list(FILTER jit_test_sources EXCLUDE REGEX "/main\\.cpp$")
+add_executable(jit_tests $<TARGET_OBJECTS:test_main> ${jit_test_sources})
+target_link_libraries(jit_tests PRIVATE opclock_jit doctest::doctest)
+target_precompile_headers(jit_tests PRIVATE ${OPCLOCK_COMMON_HEADERS} <doctest/doctest.h>)
+
+file(GLOB server_test_sources CONFIGURE_DEPENDS unit/server/*.cpp)
+add_executable(server_tests $<TARGET_OBJECTS:test_main> ${server_test_sources})
+target_link_libraries(server_tests PRIVATE opclock_server doctest::doctest)
+target_precompile_headers(server_tests REUSE_FROM jit_tests)
+
+set_target_properties(jit_tests server_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_test(NAME jit_tests COMMAND jit_tests)
+add_test(NAME server_tests COMMAND server_tests)
