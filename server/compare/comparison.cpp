@@ -1,0 +1,194 @@
+#include "server/compare/comparison.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <format>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "server/compare/differences.hpp"
+#include "server/compare/sass_diff.hpp"
+#include "server/compare/text.hpp"
+
+namespace opclock {
+namespace {
+
+/// Repeats of a run differ by up to half of this, however closely the samples of each one agree.
+constexpr double least_margin = 0.01;
+
+/// A run's standing on one measure. Its cost is time, or time for each evaluation: lower is better, and free is 0.
+struct Cost {
+  double value = 0;
+  double spread = 0;
+  /// Latencies of different kinds cannot be compared. Empty for a free run, which can be compared with any.
+  std::string kind;
+};
+
+struct Entry {
+  const Json* run;
+  std::string label;
+  std::optional<NormalSass> sass;
+  NormalSass hoisted;
+};
+
+struct Measure {
+  /// The run's member, and the member of that which is compared.
+  std::string name;
+  std::string unit;
+  bool is_rate = false;
+};
+
+std::optional<Cost> cost_of(const Json& run, const Measure& measure) {
+  if (member(run, "verdict") == "free") return Cost{};
+  const Json& figures = member(run, measure.name);
+  const auto value = number_at(figures, measure.unit);
+  if (!value || (measure.is_rate && *value <= 0)) return std::nullopt;
+  return Cost{measure.is_rate ? 1 / *value : *value, number_at(figures, "spread").value_or(0), text_at(figures, "kind")};
+}
+
+bool comparable(const Cost& a, const Cost& b) { return a.kind == b.kind || a.kind.empty() || b.kind.empty(); }
+
+bool clearly_differ(const Cost& a, const Cost& b) {
+  return std::abs(a.value - b.value) > std::max(a.spread + b.spread, least_margin) * std::max(a.value, b.value);
+}
+
+bool same_code(const Entry& a, const Entry& b) {
+  return a.sass && b.sass && member(*a.run, "arch") == member(*b.run, "arch") && a.sass->same_code(*b.sass) &&
+         a.hoisted.same_code(b.hoisted);
+}
+
+/// The run's figures, with how they stand against the baseline's.
+Json against_baseline(const Entry& entry, const Entry& baseline, const Measure& measure) {
+  const auto cost = cost_of(*entry.run, measure);
+  if (!cost) return nullptr;
+  Json figures = member(*entry.run, measure.name);
+  figures["ratio"] = nullptr;
+  figures["standing"] = nullptr;
+  const auto base = cost_of(*baseline.run, measure);
+  if (!base || !comparable(*cost, *base)) return figures;
+  const double ratio = measure.is_rate ? base->value / cost->value : cost->value / base->value;
+  if (std::isfinite(ratio)) figures["ratio"] = ratio;
+  if (&entry == &baseline) {
+    figures["standing"] = "baseline";
+  } else if (clearly_differ(*cost, *base)) {
+    // The figures come first: the same code costs more on other values.
+    figures["standing"] = cost->value < base->value ? "faster" : "slower";
+  } else {
+    figures["standing"] = same_code(entry, baseline) ? "same_code" : "no_clear_difference";
+  }
+  return figures;
+}
+
+Json finding(std::string_view outcome, const std::vector<std::size_t>& runs, const std::string& message) {
+  return {{"outcome", outcome}, {"runs", runs}, {"message", message}};
+}
+
+std::string name_some(const std::vector<Entry>& entries, const std::vector<std::size_t>& runs) {
+  if (runs.size() > 3) return std::format("{} and {} others", entries[runs[0]].label, runs.size() - 1);
+  std::string names;
+  for (const std::size_t run : runs) {
+    if (run != runs.front()) names += run == runs.back() ? " and " : ", ";
+    names += entries[run].label;
+  }
+  return names;
+}
+
+Json find_winner(const std::vector<Entry>& entries, const Measure& measure) {
+  std::vector<Cost> costs(entries.size());
+  std::vector<std::size_t> everyone;
+  std::vector<std::size_t> ranked;
+  std::set<std::string> kinds;
+  for (std::size_t run = 0; run < entries.size(); ++run) {
+    everyone.push_back(run);
+    const auto cost = cost_of(*entries[run].run, measure);
+    if (!cost) continue;
+    costs[run] = *cost;
+    ranked.push_back(run);
+    if (!cost->kind.empty()) kinds.insert(cost->kind);
+  }
+  const auto all_same_code = [&](const std::vector<std::size_t>& runs) {
+    return std::ranges::all_of(runs, [&](std::size_t run) { return same_code(entries[run], entries[runs[0]]); });
+  };
+  if (entries.size() < 2) return finding("unknown", {}, "there is only one run");
+  if (ranked.size() < 2) {
+    return all_same_code(everyone) ? finding("same_code", everyone, "same machine code")
+                                   : finding("unknown", {}, "fewer than two runs have a figure");
+  }
+  if (kinds.size() > 1) return finding("unknown", {}, "dependent and back-to-back latencies cannot be compared");
+
+  std::ranges::stable_sort(ranked, {}, [&](std::size_t run) { return costs[run].value; });
+  const Cost& best = costs[ranked[0]];
+  std::vector<std::size_t> leaders = ranked;
+  std::erase_if(leaders, [&](std::size_t run) { return clearly_differ(costs[run], best); });
+  std::ranges::sort(leaders);
+  const std::string missing =
+      ranked.size() == entries.size() ? "" : std::format(" ({} without a figure)", entries.size() - ranked.size());
+
+  if (leaders.size() == 1) {
+    const std::string margin = best.value == 0 ? "it is free"
+                                               : std::format("{:.2f}x as fast as {}", costs[ranked[1]].value / best.value,
+                                                             entries[ranked[1]].label);
+    return finding("winner", leaders, std::format("{} wins: {}{}", entries[ranked[0]].label, margin, missing));
+  }
+  const bool same = all_same_code(leaders);
+  std::string message = same ? "same machine code" : "no clear difference";
+  if (leaders.size() < ranked.size()) message = std::format("{} lead, with {}", name_some(entries, leaders), message);
+  return finding(same ? "same_code" : "no_clear_difference", leaders, message + missing);
+}
+
+Json diff_json(const Entry& entry, const Entry& baseline) {
+  if (&entry == &baseline || !entry.sass || !baseline.sass) return nullptr;
+  static constexpr std::array names{"same", "removed", "added"};
+  Json hunks = Json::array();
+  for (const Hunk& hunk : baseline.sass->diff_to(*entry.sass)) {
+    hunks.push_back({{"op", names.at(static_cast<std::size_t>(hunk.op))}, {"lines", hunk.lines}});
+  }
+  return hunks;
+}
+
+Json describe(const Entry& entry, const Entry& baseline, std::span<const Measure> measures) {
+  const Json& run = *entry.run;
+  Json row{{"label", entry.label}, {"expr", member(run, "request.expr")}};
+  for (const char* name : {"id", "url", "author", "title", "status", "verdict", "arch", "gpu", "toolchain", "estimate", "error"}) {
+    row[name] = member(run, name);
+  }
+  for (const Measure& measure : measures) row[measure.name] = against_baseline(entry, baseline, measure);
+  row["accuracy"] = member(run, "accuracy");
+  if (row["accuracy"].is_object()) row["accuracy"].erase("profile");
+  row["sass"] = nullptr;
+  if (entry.sass) {
+    for (const char* name : {"text", "instructions", "registers"}) row["sass"][name] = member(run["sass"], name);
+  }
+  row["same_code"] = entry.sass && baseline.sass ? Json(same_code(entry, baseline)) : Json();
+  row["diff"] = diff_json(entry, baseline);
+  return row;
+}
+
+}  // namespace
+
+Json compare_runs(std::span<const Json> runs) {
+  std::vector<Entry> entries;
+  std::set<std::string> models;
+  for (std::string& label : run_labels(runs)) {
+    const Json& run = runs[entries.size()];
+    entries.push_back({&run, std::move(label), std::nullopt, NormalSass(text_at(run, "sass.hoisted"))});
+    if (member(run, "sass.text").is_string()) entries.back().sass.emplace(text_at(run, "sass.text"));
+    if (member(run, "status") == "measured") models.insert(text_at(run, "gpu.name"));
+  }
+  // A cycle is not the same on two models of GPU, nor is an SM.
+  const bool by_time = models.size() > 1;
+  const std::array measures{Measure{"latency", by_time ? "ns" : "cycles", false},
+                            Measure{"throughput", by_time ? "per_second" : "per_cycle_per_sm", true}};
+
+  Json comparison{{"baseline", member(runs[0], "id")}, {"basis", by_time ? "time" : "cycles"}};
+  for (const Measure& measure : measures) comparison["winners"][measure.name] = find_winner(entries, measure);
+  for (const Entry& entry : entries) comparison["runs"].push_back(describe(entry, entries[0], measures));
+  comparison["differences"] = differing_fields(runs);
+  comparison["curves"] = sweep_curves(runs);
+  return comparison;
+}
+
+}  // namespace opclock

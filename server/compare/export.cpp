@@ -1,0 +1,163 @@
+#include "server/compare/export.hpp"
+
+#include <algorithm>
+#include <array>
+#include <format>
+#include <string_view>
+#include <vector>
+
+#include "server/compare/text.hpp"
+
+namespace opclock {
+namespace {
+
+using Kind = Column::Kind;
+
+/// A CSV column is named after the member that it holds, and holds it at full precision.
+std::string members_csv(std::span<const Json> rows, std::span<const std::string_view> texts,
+                        std::span<const std::string_view> numbers) {
+  Table table;
+  for (const std::string_view path : texts) table.columns.push_back({std::string(path), Kind::text});
+  for (const std::string_view path : numbers) table.columns.push_back({std::string(path), Kind::number});
+  for (const Json& row : rows) {
+    auto& cells = table.rows.emplace_back();
+    for (const Column& column : table.columns) cells.push_back(text_at(row, column.title));
+  }
+  return to_csv(table);
+}
+
+std::string figure_at(const Json& run, std::string_view path) { return figure(number_at(run, path)); }
+
+/// What a reader must know beyond the figures; nothing for a verified measurement.
+std::string remark(const Json& run) {
+  const std::string status = text_at(run, "status");
+  if (status == "failed") return "failed: " + text_at(run, "error.code");
+  if (status != "measured" && status != "compiled") return status;
+  if (member(run, "verdict") != "verified") return text_at(run, "verdict");
+  if (status == "compiled") return "not measured";
+  return member(run, "latency.kind") == "back_to_back" ? "back to back" : "";
+}
+
+std::string standing_cell(const Json& figures) {
+  const std::string standing = text_at(figures, "standing");
+  if (standing == "same_code") return "same code";
+  if (standing == "no_clear_difference") return "no clear difference";
+  const auto ratio = number_at(figures, "ratio");
+  return ratio && standing != "baseline" ? figure(ratio) + "x" : standing;
+}
+
+std::string differing_cell(const Json& run) {
+  const auto share = number_at(run, "accuracy.differing_share");
+  return share ? std::format("{:.3g}%", *share * 100) : "";
+}
+
+}  // namespace
+
+std::string runs_csv(std::span<const Json> runs) {
+  static constexpr auto texts = std::to_array<std::string_view>(
+      {"id", "url", "created_at", "author", "title", "tags", "request.expr", "request.type", "request.args",
+       "request.flags", "request.sweep", "status", "verdict", "error.code", "gpu.name", "arch", "toolchain.nvrtc",
+       "latency.kind"});
+  static constexpr auto numbers = std::to_array<std::string_view>(
+      {"latency.cycles", "latency.ns", "latency.spread", "throughput.per_cycle_per_sm", "throughput.per_second",
+       "throughput.spread", "clock_mhz", "estimate.cycles", "sass.instructions", "sass.registers", "accuracy.max_ulp"});
+  return members_csv(runs, texts, numbers);
+}
+
+Table runs_table(std::span<const Json> runs) {
+  Table table{{{"id"},
+               {"created"},
+               {"author"},
+               {"title"},
+               {"expression", Kind::code},
+               {"sweep", Kind::code},
+               {"cycles", Kind::number},
+               {"ns", Kind::number},
+               {"per cycle per SM", Kind::number},
+               {"GPU"},
+               {"remark"}}};
+  for (const Json& run : runs) {
+    std::string created = text_at(run, "created_at").substr(0, 16);
+    std::ranges::replace(created, 'T', ' ');
+    const std::string gpu = text_at(run, "gpu.name");
+    table.rows.push_back({text_at(run, "id"), created, one_line(text_at(run, "author"), 24),
+                          one_line(text_at(run, "title"), 32), one_line(text_at(run, "request.expr"), 48),
+                          text_at(run, "request.sweep"), figure_at(run, "latency.cycles"), figure_at(run, "latency.ns"),
+                          figure_at(run, "throughput.per_cycle_per_sm"), gpu.empty() ? text_at(run, "arch") : gpu,
+                          remark(run)});
+  }
+  return table;
+}
+
+std::string runs_markdown(std::span<const Json> runs) { return to_markdown(with_links(runs_table(runs), runs)); }
+
+std::string comparison_csv(const Json& comparison) {
+  static constexpr auto texts = std::to_array<std::string_view>(
+      {"id", "url", "label", "author", "expr", "status", "verdict", "gpu.name", "arch", "same_code", "latency.kind",
+       "latency.standing", "throughput.standing"});
+  static constexpr auto numbers = std::to_array<std::string_view>(
+      {"latency.cycles", "latency.ns", "latency.spread", "latency.ratio", "throughput.per_cycle_per_sm",
+       "throughput.per_second", "throughput.spread", "throughput.ratio", "estimate.cycles", "sass.instructions",
+       "accuracy.max_ulp", "accuracy.differing_share"});
+  return members_csv(comparison.at("runs").get_ref<const Json::array_t&>(), texts, numbers);
+}
+
+Table comparison_table(const Json& comparison) {
+  const bool by_time = comparison.at("basis") == "time";
+  Table table{{{"expression", Kind::code},
+               {"cycles", Kind::number},
+               {"ns", Kind::number},
+               {"latency", Kind::number},
+               {by_time ? "per second" : "per cycle per SM", Kind::number},
+               {"throughput", Kind::number},
+               {"estimated cycles", Kind::number},
+               {"instructions", Kind::number},
+               {"max ULP", Kind::number},
+               {"differing", Kind::number},
+               {"remark"}}};
+  for (const Json& run : comparison.at("runs")) {
+    const bool measured = member(run, "status") == "measured";
+    table.rows.push_back({text_at(run, "label"), figure_at(run, "latency.cycles"), figure_at(run, "latency.ns"),
+                          standing_cell(run.at("latency")),
+                          figure_at(run, by_time ? "throughput.per_second" : "throughput.per_cycle_per_sm"),
+                          standing_cell(run.at("throughput")), measured ? "" : text_at(run, "estimate.cycles"),
+                          text_at(run, "sass.instructions"), figure_at(run, "accuracy.max_ulp"), differing_cell(run),
+                          remark(run)});
+  }
+  return table;
+}
+
+std::vector<std::string> comparison_findings(const Json& comparison) {
+  return {"Latency: " + text_at(comparison, "winners.latency.message") + ".",
+          "Throughput: " + text_at(comparison, "winners.throughput.message") + "."};
+}
+
+std::string comparison_markdown(const Json& comparison) {
+  const auto& runs = comparison.at("runs").get_ref<const Json::array_t&>();
+  std::string text = to_markdown(with_links(comparison_table(comparison), runs)) + '\n';
+  for (const std::string& finding : comparison_findings(comparison)) text += "- " + markdown_text(finding) + '\n';
+  for (const std::string& hardware : hardware_of(runs)) text += "- " + markdown_text(hardware) + '\n';
+  return text;
+}
+
+Table with_links(Table table, std::span<const Json> runs) {
+  table.columns.push_back({"link", Kind::link});
+  for (std::size_t row = 0; row < runs.size(); ++row) table.rows[row].push_back(text_at(runs[row], "url"));
+  return table;
+}
+
+std::vector<std::string> hardware_of(std::span<const Json> runs) {
+  std::vector<std::string> lines;
+  for (const Json& run : runs) {
+    const std::string arch = text_at(run, "arch");
+    if (arch.empty()) continue;
+    const std::string gpu = text_at(run, "gpu.name");
+    const std::string nvrtc = text_at(run, "toolchain.nvrtc");
+    std::string line = gpu.empty() ? "Compiled for " + arch : std::format("{} ({})", gpu, arch);
+    if (!nvrtc.empty()) line += ", NVRTC " + nvrtc;
+    if (!std::ranges::contains(lines, line)) lines.push_back(line);
+  }
+  return lines;
+}
+
+}  // namespace opclock

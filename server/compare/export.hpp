@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "jit/support/json.hpp"
+#include "server/compare/table.hpp"
+
+namespace opclock {
+
+/// A row for each run; summaries will do.
+std::string runs_csv(std::span<const Json> runs);
+std::string runs_markdown(std::span<const Json> runs);
+Table runs_table(std::span<const Json> runs);
+
+/// These take what compare_runs returned.
+std::string comparison_csv(const Json& comparison);
+std::string comparison_markdown(const Json& comparison);
+Table comparison_table(const Json& comparison);
+/// Who wins on latency and on throughput, as a sentence each.
+std::vector<std::string> comparison_findings(const Json& comparison);
+
+/// Adds a column of links to a table that has a row for each run.
+Table with_links(Table table, std::span<const Json> runs);
+/// Each GPU and compiler that the runs used, once.
+std::vector<std::string> hardware_of(std::span<const Json> runs);
+
+}  // namespace opclock

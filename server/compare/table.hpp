@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opclock {
+
+struct Column {
+  enum class Kind { text, code, number, link };
+  std::string title;
+  Kind kind = Kind::text;
+};
+
+/// Cells hold raw text, users' included; each format escapes it in its own way.
+struct Table {
+  std::vector<Column> columns;
+  std::vector<std::vector<std::string>> rows;
+};
+
+/// Aligned for a terminal. Columns that are empty throughout are left out, as they are in Markdown.
+std::string to_text(const Table& table);
+std::string to_markdown(const Table& table);
+/// RFC 4180. Text that a spreadsheet would take for a formula gets an apostrophe in front.
+std::string to_csv(const Table& table);
+
+/// Text that Markdown shows as it is, on one line.
+std::string markdown_text(std::string_view text);
+
+}  // namespace opclock
