@@ -21,3 +21,12 @@ target_precompile_headers(server_tests REUSE_FROM jit_tests)
 set_target_properties(jit_tests server_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_test(NAME jit_tests COMMAND jit_tests)
 add_test(NAME server_tests COMMAND server_tests)
+
+# The other tests drive the executable. The interpreters are looked for when they run.
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/test_*.py gpu/test_*.py)
+foreach(script IN LISTS scripts)
+  add_test(NAME ${script} COMMAND python3 run_unittest.py ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endforeach()
+add_test(NAME browser COMMAND npm test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
+set_tests_properties(${scripts} browser PROPERTIES ENVIRONMENT OPCLOCK=$<TARGET_FILE:opclock> SKIP_RETURN_CODE 77)
+set_tests_properties(browser PROPERTIES SKIP_REGULAR_EXPRESSION " pass 0\n[^\n]* fail 0\n")

@@ -46,7 +46,8 @@ std::optional<Cost> cost_of(const Json& run, const Measure& measure) {
   const Json& figures = member(run, measure.name);
   const auto value = number_at(figures, measure.unit);
   if (!value || (measure.is_rate && *value <= 0)) return std::nullopt;
-  return Cost{measure.is_rate ? 1 / *value : *value, number_at(figures, "spread").value_or(0), text_at(figures, "kind")};
+  return Cost{measure.is_rate ? 1 / *value : *value, number_at(figures, "spread").value_or(0),
+              text_at(figures, "kind")};
 }
 
 bool comparable(const Cost& a, const Cost& b) { return a.kind == b.kind || a.kind.empty() || b.kind.empty(); }
@@ -128,9 +129,10 @@ Json find_winner(const std::vector<Entry>& entries, const Measure& measure) {
       ranked.size() == entries.size() ? "" : std::format(" ({} without a figure)", entries.size() - ranked.size());
 
   if (leaders.size() == 1) {
-    const std::string margin = best.value == 0 ? "it is free"
-                                               : std::format("{:.2f}x as fast as {}", costs[ranked[1]].value / best.value,
-                                                             entries[ranked[1]].label);
+    const std::string margin =
+        best.value == 0
+            ? "it is free"
+            : std::format("{:.2f}x as fast as {}", costs[ranked[1]].value / best.value, entries[ranked[1]].label);
     return finding("winner", leaders, std::format("{} wins: {}{}", entries[ranked[0]].label, margin, missing));
   }
   const bool same = all_same_code(leaders);
@@ -152,7 +154,8 @@ Json diff_json(const Entry& entry, const Entry& baseline) {
 Json describe(const Entry& entry, const Entry& baseline, std::span<const Measure> measures) {
   const Json& run = *entry.run;
   Json row{{"label", entry.label}, {"expr", member(run, "request.expr")}};
-  for (const char* name : {"id", "url", "author", "title", "status", "verdict", "arch", "gpu", "toolchain", "estimate", "error"}) {
+  for (const char* name :
+       {"id", "url", "author", "title", "status", "verdict", "arch", "gpu", "toolchain", "estimate", "error"}) {
     row[name] = member(run, name);
   }
   for (const Measure& measure : measures) row[measure.name] = against_baseline(entry, baseline, measure);

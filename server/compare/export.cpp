@@ -30,7 +30,7 @@ std::string figure_at(const Json& run, std::string_view path) { return figure(nu
 
 /// What a reader must know beyond the figures; nothing for a verified measurement.
 std::string remark(const Json& run) {
-  const std::string status = text_at(run, "status");
+  std::string status = text_at(run, "status");
   if (status == "failed") return "failed: " + text_at(run, "error.code");
   if (status != "measured" && status != "compiled") return status;
   if (member(run, "verdict") != "verified") return text_at(run, "verdict");
@@ -54,10 +54,10 @@ std::string differing_cell(const Json& run) {
 }  // namespace
 
 std::string runs_csv(std::span<const Json> runs) {
-  static constexpr auto texts = std::to_array<std::string_view>(
-      {"id", "url", "created_at", "author", "title", "tags", "request.expr", "request.type", "request.args",
-       "request.flags", "request.sweep", "status", "verdict", "error.code", "gpu.name", "arch", "toolchain.nvrtc",
-       "latency.kind"});
+  static constexpr auto texts =
+      std::to_array<std::string_view>({"id", "url", "created_at", "author", "title", "tags", "request.expr",
+                                       "request.type", "request.args", "request.flags", "request.sweep", "status",
+                                       "verdict", "error.code", "gpu.name", "arch", "toolchain.nvrtc", "latency.kind"});
   static constexpr auto numbers = std::to_array<std::string_view>(
       {"latency.cycles", "latency.ns", "latency.spread", "throughput.per_cycle_per_sm", "throughput.per_second",
        "throughput.spread", "clock_mhz", "estimate.cycles", "sass.instructions", "sass.registers", "accuracy.max_ulp"});
@@ -92,9 +92,9 @@ Table runs_table(std::span<const Json> runs) {
 std::string runs_markdown(std::span<const Json> runs) { return to_markdown(with_links(runs_table(runs), runs)); }
 
 std::string comparison_csv(const Json& comparison) {
-  static constexpr auto texts = std::to_array<std::string_view>(
-      {"id", "url", "label", "author", "expr", "status", "verdict", "gpu.name", "arch", "same_code", "latency.kind",
-       "latency.standing", "throughput.standing"});
+  static constexpr auto texts =
+      std::to_array<std::string_view>({"id", "url", "label", "author", "expr", "status", "verdict", "gpu.name", "arch",
+                                       "same_code", "latency.kind", "latency.standing", "throughput.standing"});
   static constexpr auto numbers = std::to_array<std::string_view>(
       {"latency.cycles", "latency.ns", "latency.spread", "latency.ratio", "throughput.per_cycle_per_sm",
        "throughput.per_second", "throughput.spread", "throughput.ratio", "estimate.cycles", "sass.instructions",

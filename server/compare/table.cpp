@@ -78,7 +78,8 @@ std::string to_markdown(const Table& table) {
   for (const std::size_t column : columns) text += table.columns[column].kind == Kind::number ? "--:|" : "---|";
   for (const auto& row : table.rows) {
     text += "\n|";
-    for (const std::size_t column : columns) text += " " + markdown_cell(row[column], table.columns[column].kind) + " |";
+    for (const std::size_t column : columns)
+      text += " " + markdown_cell(row[column], table.columns[column].kind) + " |";
   }
   return text + '\n';
 }

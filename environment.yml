@@ -1,0 +1,27 @@
+# What opclock is built with. `./run` makes it in .conda/build.
+name: opclock
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx_linux-64=14.4
+  - sysroot_linux-64=2.34
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - mold=2.40
+  - nodejs=26.10
+  - cuda-version=13.0
+  - cuda-nvrtc-dev=13.0.88
+  - cuda-nvdisasm=13.0.85
+  - cuda-cudart-dev=13.0.96
+  - cuda-cccl=13.0.85
+  - cli11=2.7
+  - cpp-httplib=0.43
+  - doctest=2.5
+  - libpq=18
+  - libseccomp=2.6
+  - libsqlite=3.54
+  - nlohmann_json=3.12
+  - spdlog=1.17
+  - zstd=1.5
