@@ -1,4 +1,7 @@
 import { render } from "preact";
+import { App } from "./app/App";
+import { applyTheme } from "./app/theme";
 
+applyTheme();
 const root = document.getElementById("app");
-if (root) render(<h1>opclock</h1>, root);
+if (root) render(<App />, root);

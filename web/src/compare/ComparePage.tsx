@@ -1,0 +1,77 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { query } from "../api/client";
+import { FOLLOWED_SINGLY, useFollowed } from "../api/follow";
+import { useResource } from "../api/hooks";
+import type { Run } from "../api/types";
+import { navigate, useTitle } from "../app/router";
+import { count } from "../parts/format";
+import { PageHeading, useFirst } from "../parts/layout";
+import { RunTable } from "../parts/RunTable";
+import { Empty, Loading, Notice, Problem } from "../parts/states";
+import { Progress } from "../run/status";
+import { Compared, isListed, Results } from "./Results";
+import { SweepCurves } from "./Sweep";
+
+const FIRST_ROWS = 8;
+
+function LoadedRuns({ loaded, parameters }: { loaded: Run[]; parameters: URLSearchParams }): VNode {
+  const { runs, error } = useFollowed(loaded);
+  const [rows, more] = useFirst(runs, FIRST_ROWS);
+  const places = useMemo(() => loaded.map((_, index) => index), [loaded]);
+  const listed = parameters.has("batch") && isListed(runs);
+  const authors = [...new Set(runs.map(({ author }) => author))];
+  const setBaseline = (baseline: string): void =>
+    navigate(`/compare${query({ ...Object.fromEntries(parameters), baseline })}`, { replace: true });
+  return (
+    <>
+      <PageHeading
+        title="Compare"
+        about={`${count(runs.length, "run")} by ${new Intl.ListFormat("en-GB").format(authors)}`}
+      >
+        {runs.length <= FOLLOWED_SINGLY && (
+          <a class="button primary" href={`/?copy=${runs.map(({ id }) => id).join(",")}`}>
+            Edit a copy
+          </a>
+        )}
+      </PageHeading>
+      <Problem error={error} />
+      <Progress runs={runs} />
+      {listed ? (
+        <Results runs={runs} places={places} />
+      ) : (
+        <>
+          <div class="card">
+            <RunTable runs={rows} places={places} />
+            {more}
+          </div>
+          <SweepCurves runs={runs} />
+          <Compared runs={runs} places={places} baseline={parameters.get("baseline")} onBaseline={setBaseline} />
+        </>
+      )}
+    </>
+  );
+}
+
+export function ComparePage({ parameters }: { parameters: URLSearchParams }): VNode {
+  useTitle("Compare");
+  const batch = parameters.get("batch");
+  const ids = [...new Set(parameters.get("runs")?.split(",").filter(Boolean))];
+  const byIds = ids.length > 0 ? `/runs${query({ ids: ids.join(",") })}` : null;
+  const { data, error, reload } = useResource<{ runs: Run[] }>(batch ? `/batches/${encodeURIComponent(batch)}` : byIds);
+  if (error) return <Problem error={error} retry={reload} />;
+  if ((batch ?? byIds) && !data) return <Loading />;
+  const runs = data?.runs ?? [];
+  const missing = ids.filter((id) => !runs.some((run) => run.id === id));
+  return (
+    <>
+      {missing.length > 0 && <Notice tone="warn">Not found, perhaps deleted: {missing.join(", ")}</Notice>}
+      {runs.length > 0 && <LoadedRuns loaded={runs} parameters={parameters} />}
+      {runs.length < 2 && (
+        <Empty title="A comparison takes two runs">
+          Tick some in the <a href="/history">history</a>, or add a variant in the <a href="/">workbench</a>.
+        </Empty>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,75 @@
+import type { VNode } from "preact";
+import { runAddress } from "../app/router";
+import { Bars } from "../parts/Bars";
+import { sentence, whole } from "../parts/format";
+import { Badge, Card, colour } from "../parts/layout";
+import type { Comparison, Contender, Measure, Ranked } from "./types";
+
+const UNITS = {
+  latency: { cycles: "cycles, lower is better", time: "ns, lower is better" },
+  throughput: { cycles: "per cycle per SM, higher is better", time: "billions a second, higher is better" },
+};
+
+function valueOf({ latency, throughput }: Contender, measure: Measure, basis: Comparison["basis"]): number | undefined {
+  if (measure === "latency") return basis === "cycles" ? latency?.cycles : latency?.ns;
+  return basis === "cycles" ? throughput?.per_cycle_per_sm : throughput?.per_second && throughput.per_second / 1e9;
+}
+
+function whyAbsent({ verdict, status, estimate }: Contender, measure: Measure): string {
+  if (verdict === "free") return "free: no instruction";
+  if (status === "failed" || status === "cancelled") return status;
+  if (measure === "latency" && estimate?.cycles) return `not measured (estimate: ${whole(estimate.cycles)} cycles)`;
+  return status === "compiled" ? "not measured" : "no proved figure";
+}
+
+function Standing({ ranked }: { ranked: Ranked | null }): VNode | null {
+  if (!ranked?.standing) return null;
+  const { standing, ratio } = ranked;
+  if (standing === "baseline") return <>baseline</>;
+  if (standing === "same_code") return <>same machine code</>;
+  if (standing === "no_clear_difference") return <>no clear difference</>;
+  const factor = ratio ? Math.max(ratio, 1 / ratio) : null;
+  return (
+    <span class={standing}>
+      {factor?.toFixed(factor < 10 ? 2 : 1).concat("× ")}
+      {standing}
+    </span>
+  );
+}
+
+export function ContenderName({ contender }: { contender: Contender }): VNode {
+  return (
+    <a class="plain beside" href={runAddress(contender)} title={contender.label}>
+      <Badge index={contender.place} />
+      <span class={contender.run.title ? "clip" : "clip mono"}>{contender.label}</span>
+    </a>
+  );
+}
+
+interface Props {
+  measure: Measure;
+  comparison: Comparison;
+  contenders: Contender[];
+}
+
+/** The winner on one measure, and a bar for each run. */
+export function Ranking({ measure, comparison: { basis, winners }, contenders }: Props): VNode {
+  const { outcome, runs, message } = winners[measure];
+  const title = measure === "latency" ? "Latency" : "Throughput";
+  const winner = outcome === "winner" && contenders.find(({ index }) => index === runs[0]);
+  const bars = contenders.map((contender) => ({
+    name: <ContenderName contender={contender} />,
+    value: valueOf(contender, measure, basis),
+    colour: colour(contender.place),
+    remark: <Standing ranked={contender[measure]} />,
+    absent: whyAbsent(contender, measure),
+  }));
+  return (
+    <Card title={title} about={UNITS[measure][basis]}>
+      <p class="line finding">
+        {winner && <Badge index={winner.place} />} {sentence(message)}
+      </p>
+      <Bars label={`${title} of each run`} bars={bars} />
+    </Card>
+  );
+}

@@ -1,0 +1,178 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { query } from "../api/client";
+import type { Run } from "../api/types";
+import { compareAddress, runAddress } from "../app/router";
+import { Code } from "../code/Code";
+import { StatusPill } from "../run/status";
+import { ago, count, figure, oneLine, runName, sweepPoint, target, whole } from "./format";
+import { Badge } from "./layout";
+
+export const MOST_COMPARED = 200;
+
+export function AuthorLink({ author }: { author: string }): VNode {
+  return (
+    <a class="plain" href={`/history${query({ author })}`}>
+      {author}
+    </a>
+  );
+}
+
+export function When({ time }: { time: string }): VNode {
+  return (
+    <time dateTime={time} title={new Date(time).toString()}>
+      {ago(time)}
+    </time>
+  );
+}
+
+export function Tags({ tags }: { tags: string[] }): VNode {
+  return (
+    <>
+      {tags.map((tag) => (
+        <a key={tag} class="tag" href={`/history${query({ tag })}`}>
+          {tag}
+        </a>
+      ))}
+    </>
+  );
+}
+
+/** What tells a run from others of the same expression. */
+export function qualifiers(run: Run): string {
+  const { type, args = [], flags = [] } = run.request;
+  return oneLine([sweepPoint(run), args.length ? args.join(", ") : type, ...flags].filter(Boolean).join(" · "));
+}
+
+/** A link to a run, over a line with its code or operands. */
+export function RunLabel({ run }: { run: Run }): VNode {
+  const code = oneLine(run.request.expr);
+  return (
+    <div class="run-label">
+      <a class="plain clip" href={runAddress(run)}>
+        {run.title || <Code text={code} />}
+      </a>
+      <small class="clip mono">{run.title ? `${code} · ${qualifiers(run)}` : qualifiers(run)}</small>
+    </div>
+  );
+}
+
+export interface Selection {
+  /** In the order of ticking: the first is the baseline. */
+  ids: string[];
+  toggle: (id: string) => void;
+  clear: () => void;
+}
+
+export function useSelection(): Selection {
+  const [ids, setIds] = useState<string[]>([]);
+  return {
+    ids,
+    toggle: (id) =>
+      setIds((old) => (old.includes(id) ? old.filter((other) => other !== id) : [...old, id].slice(0, MOST_COMPARED))),
+    clear: () => setIds([]),
+  };
+}
+
+export function SelectionBar({ selection: { ids, clear } }: { selection: Selection }): VNode | null {
+  if (ids.length === 0) return null;
+  return (
+    <div class="selection card">
+      <span role="status">
+        {ids.length === 1 ? "Tick another run to compare" : `${count(ids.length, "run")} ticked`}
+      </span>
+      <button class="quiet" onClick={clear}>
+        Clear
+      </button>
+      {ids.length > 1 && (
+        <a class="button primary" href={compareAddress(ids)}>
+          Compare
+        </a>
+      )}
+    </div>
+  );
+}
+
+export function Tick({ run, selection }: { run: Run; selection: Selection }): VNode {
+  return (
+    <input
+      type="checkbox"
+      aria-label={`Tick ${runName(run)}`}
+      checked={selection.ids.includes(run.id)}
+      onChange={() => selection.toggle(run.id)}
+    />
+  );
+}
+
+interface Props {
+  runs: Run[];
+  /** Gives each row a box to tick. */
+  selection?: Selection;
+  /** Gives each row the letter of its place in a comparison. */
+  places?: number[];
+}
+
+export function RunTable({ runs, selection, places }: Props): VNode {
+  return (
+    <div class="scroll">
+      <table class="runs">
+        <thead>
+          <tr>
+            {(selection ?? places) && <td />}
+            <th>Run</th>
+            <th class="number">
+              Latency <small>cycles</small>
+            </th>
+            <th class="number optional">
+              Time <small>ns</small>
+            </th>
+            <th class="number">
+              Throughput <small>/cycle/SM</small>
+            </th>
+            <th class="number optional">Instructions</th>
+            <th class="optional">Verdict</th>
+            <th class="optional">GPU</th>
+            <th class="optional">Author</th>
+            <th class="optional">When</th>
+          </tr>
+        </thead>
+        <tbody>
+          {runs.map((run, index) => (
+            <tr key={run.id}>
+              {(selection ?? places) && (
+                <td class="tick">
+                  {selection ? <Tick run={run} selection={selection} /> : <Badge index={places?.[index] ?? index} />}
+                </td>
+              )}
+              <td class="stretch">
+                <div class="beside">
+                  <RunLabel run={run} />
+                  <span class="optional clip">
+                    <Tags tags={run.tags} />
+                  </span>
+                </div>
+                <small class="phone clip">
+                  {run.author} · {target(run)} · {run.status}
+                </small>
+              </td>
+              <td class="number strong">{figure(run.latency?.cycles)}</td>
+              <td class="number optional">{figure(run.latency?.ns)}</td>
+              <td class="number strong">{figure(run.throughput?.per_cycle_per_sm)}</td>
+              <td class="number optional">{whole(run.sass?.instructions)}</td>
+              <td class="optional">
+                <StatusPill run={run} />
+              </td>
+              <td class="optional nowrap">{target(run)}</td>
+              <td class="optional short">
+                <AuthorLink author={run.author} />
+              </td>
+              <td class="optional nowrap muted">
+                <When time={run.created_at} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,90 @@
+// Figures and names as the pages write them.
+import type { Run } from "../api/types";
+
+type Figure = number | null | undefined;
+
+export const NO_FIGURE = "–";
+
+function formatter(options: Intl.NumberFormatOptions): (value: Figure) => string {
+  const format = new Intl.NumberFormat("en-US", options);
+  return (value) => (value === null || value === undefined ? NO_FIGURE : format.format(value));
+}
+
+export const whole = formatter({ maximumFractionDigits: 0 });
+const threeDigits = formatter({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+const oneDecimal = formatter({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
+const upToFourDigits = formatter({ maximumSignificantDigits: 4 });
+export const percent = formatter({ style: "percent", maximumSignificantDigits: 2, roundingMode: "trunc" });
+
+/** A measured figure: 0.998, 4.00, 57.1, 126.4, 1,024. */
+export function figure(value: Figure): string {
+  if (!value || value >= 1000) return whole(value);
+  return value < 100 ? threeDigits(value) : oneDecimal(value);
+}
+
+/** A number of any magnitude, such as an error: 1.5, 2,048, 1.19e-7. */
+export function magnitude(value: Figure): string {
+  if (!value || (Math.abs(value) >= 1e-3 && Math.abs(value) < 1e5)) return upToFourDigits(value);
+  return value.toExponential(2).replace(/\.?0*e\+?/, "e");
+}
+
+/** 1.93 T */
+export function metric(value: number): string {
+  const step = Math.min(5, Math.max(0, Math.floor(Math.log10(value) / 3)));
+  return `${figure(value / 1000 ** step)} ${" kMGTP".charAt(step)}`.trim();
+}
+
+export function spread(fraction: number): string {
+  return fraction < 1e-4 ? "spread < 0.01%" : `spread ${(fraction * 100).toFixed(2)}%`;
+}
+
+export function count(number: number, noun: string): string {
+  return `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function sentence(text: string): string {
+  return /[.?!]$/.test(text) ? text : `${text}.`;
+}
+
+const RELATIVE = new Intl.RelativeTimeFormat("en");
+const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
+
+export function ago(time: string): string {
+  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return RELATIVE.format(-minutes, "minute");
+  if (minutes < 24 * 60) return RELATIVE.format(-Math.floor(minutes / 60), "hour");
+  return DATE.format(new Date(time));
+}
+
+export function shortGpu(name: string): string {
+  return name.replace(/^NVIDIA (GeForce )?/, "");
+}
+
+/** The GPU that a run was measured on, or else the architecture that it was compiled for. */
+export function target(run: Run): string {
+  return run.gpu ? shortGpu(run.gpu.name) : (run.arch ?? "");
+}
+
+/** "N = 4", for a run of a sweep. */
+export function sweepPoint(run: Run, without?: string): string {
+  return Object.entries(run.request.sweep ?? {})
+    .filter(([name]) => name !== without)
+    .map(([name, values]) => `${name} = ${values.join(", ")}`)
+    .join(", ");
+}
+
+/** The start of some code, on one line. */
+export function oneLine(code: string): string {
+  const line = code.replace(/\s+/g, " ").trim();
+  return line.length > 120 ? `${line.slice(0, 119)}…` : line;
+}
+
+export function runName(run: Run): string {
+  return run.title || oneLine(run.request.expr);
+}
+
+/** The name of a variant by its place: A to Z, then AA. */
+export function letter(index: number): string {
+  return (index < 26 ? "" : letter(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
+}

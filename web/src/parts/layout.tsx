@@ -1,0 +1,106 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { letter, whole } from "./format";
+
+const COLOURS = 8;
+
+export function colour(index: number): string {
+  return `var(--series-${index % COLOURS})`;
+}
+
+/** The letter of a variant, in its colour. */
+export function Badge({ index }: { index: number }): VNode {
+  return (
+    <span class="badge" style={{ "--colour": colour(index) }}>
+      {letter(index)}
+    </span>
+  );
+}
+
+interface HeadingProps {
+  title: ComponentChildren;
+  about?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+/** A page's name, with its actions as children. */
+export function PageHeading({ title, about, children }: HeadingProps): VNode {
+  return (
+    <div class="page-heading">
+      <div>
+        <h1>{title}</h1>
+        {about && <div class="about">{about}</div>}
+      </div>
+      <div class="actions">{children}</div>
+    </div>
+  );
+}
+
+interface CardProps {
+  title: string;
+  about?: ComponentChildren;
+  actions?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Card({ title, about, actions, children }: CardProps): VNode {
+  return (
+    <section class="card" aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        <span class="about">{about}</span>
+        {actions && <div class="actions">{actions}</div>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+/** Names and values; those without a value are left out. */
+export function Facts({ facts }: { facts: [string, ComponentChildren][] }): VNode {
+  return (
+    <dl class="facts">
+      {facts.map(
+        ([name, value]) =>
+          !!value && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}
+
+interface SwitchProps<T> {
+  label: string;
+  options: readonly T[];
+  chosen: T;
+  choose: (option: T) => void;
+}
+
+/** A row of buttons of which one is pressed. */
+export function Switch<T extends string>({ label, options, chosen, choose }: SwitchProps<T>): VNode {
+  return (
+    <div class="switch" role="group" aria-label={label}>
+      {options.map((option) => (
+        <button key={option} aria-pressed={option === chosen} onClick={() => choose(option)}>
+          {option}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+/** The first `limit` items, and a button that shows the rest; long lists would hold up the first paint. */
+export function useFirst<T>(items: T[], limit: number): [T[], VNode | null] {
+  const [all, setAll] = useState(false);
+  if (all || items.length <= limit) return [items, null];
+  return [
+    items.slice(0, limit),
+    <button key="more" class="more" onClick={() => setAll(true)}>
+      Show all {whole(items.length)}
+    </button>,
+  ];
+}

@@ -1,0 +1,73 @@
+import type { VNode } from "preact";
+import { isPending } from "../api/follow";
+import type { Run } from "../api/types";
+import { figure, metric, NO_FIGURE, spread, whole } from "../parts/format";
+
+interface TileProps {
+  name: string;
+  value: number | null | undefined;
+  unit: string;
+  detail: string;
+  meaning: string;
+}
+
+function Tile({ name, value, unit, detail, meaning }: TileProps): VNode {
+  return (
+    <div class="tile" role="group" aria-label={name} title={meaning}>
+      <h3>{name}</h3>
+      <p>
+        {typeof value === "number" ? (
+          <>
+            <b>{figure(value)}</b> {unit}
+          </>
+        ) : (
+          <b class="muted">{NO_FIGURE}</b>
+        )}
+      </p>
+      <small>{detail}</small>
+    </div>
+  );
+}
+
+function whyAbsent(run: Run): string {
+  if (isPending(run)) return "waiting";
+  if (run.verdict === "free") return "nothing to time";
+  return run.status === "compiled" ? "not measured" : "no proved figure";
+}
+
+/** Latency, time and throughput. An estimate is shown only where there is no measurement, and named as one. */
+export function Figures({ run }: { run: Run }): VNode | null {
+  if (run.status === "failed" || run.status === "cancelled") return null;
+  const { latency, throughput } = run;
+  const estimate = !latency && !isPending(run) && run.estimate?.cycles;
+  const backToBack = latency?.kind === "back_to_back";
+  return (
+    <div class="figures">
+      <Tile
+        name={backToBack ? "Back to back" : "Latency"}
+        value={latency?.cycles}
+        unit="cycles"
+        detail={latency ? spread(latency.spread) : estimate ? `estimate: ${whole(estimate)} cycles` : whyAbsent(run)}
+        meaning={
+          backToBack
+            ? "There is no result to wait for: this is the time between evaluations in one warp"
+            : "From the operands being ready to the result being ready, in one warp. An estimate comes from stall counts"
+        }
+      />
+      <Tile
+        name="Time"
+        value={latency?.ns}
+        unit="ns"
+        detail={latency ? `at ${whole(run.clock_mhz)} MHz` : whyAbsent(run)}
+        meaning="The same, at the clock measured during this run"
+      />
+      <Tile
+        name="Throughput"
+        value={throughput?.per_cycle_per_sm}
+        unit="/cycle/SM"
+        detail={throughput ? `${metric(throughput.per_second)}/s · ${spread(throughput.spread)}` : whyAbsent(run)}
+        meaning="Evaluations in each cycle on a full SM, counted by thread, and in each second on the whole GPU"
+      />
+    </div>
+  );
+}

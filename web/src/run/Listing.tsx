@@ -1,0 +1,136 @@
+import { Fragment, type VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Instruction, RunRequest } from "../api/types";
+import { Code } from "../code/Code";
+import { count } from "../parts/format";
+import { colour, useFirst } from "../parts/layout";
+
+const FIRST_ROWS = 250;
+
+interface SourceLine {
+  key: string;
+  text: string;
+  instructions: number;
+}
+
+function sourceKey({ source }: Instruction): string {
+  return source ? `${source.field}:${source.line}` : "";
+}
+
+/** The lines of the user's code that gave instructions, in their order. */
+function sourceLines(request: RunRequest, listing: Instruction[]): SourceLine[] {
+  const groups = Map.groupBy(listing, sourceKey);
+  return (["prelude", "expr"] as const).flatMap((field) =>
+    (request[field] ?? "")
+      .split("\n")
+      .map((text, index) => ({ key: `${field}:${index + 1}`, text }))
+      .map((line) => ({ ...line, instructions: groups.get(line.key)?.length ?? 0 }))
+      .filter(({ instructions }) => instructions > 0),
+  );
+}
+
+function Scheduling({ instruction }: { instruction: Instruction }): VNode {
+  const { wait, write_barrier: write, read_barrier: read, reuse } = instruction;
+  const flags = [
+    [wait.length > 0, `wait ${wait.join(",")}`, "Does not issue until these barriers are clear"],
+    [write !== null, `write ${write}`, "Holds this barrier until its result is written"],
+    [read !== null, `read ${read}`, "Holds this barrier until its operands are read"],
+    [reuse.length > 0, `reuse ${reuse.join(",")}`, "Keeps the operands in these slots for the next instruction"],
+    [instruction.yield, "yield", "Lets the scheduler switch to another warp"],
+  ] as const;
+  return (
+    <>
+      {flags.map(
+        ([shown, text, meaning]) =>
+          shown && (
+            <abbr key={meaning} class={`flag ${text.split(" ")[0]}`} title={meaning}>
+              {text}
+            </abbr>
+          ),
+      )}
+    </>
+  );
+}
+
+/** One evaluation's instructions, annotated. Pointing at a source line or an instruction lights up both. */
+export function Listing({ request, listing }: { request: RunRequest; listing: Instruction[] }): VNode {
+  const [lit, setLit] = useState<string>();
+  const [rows, more] = useFirst(listing, FIRST_ROWS);
+  const lines = sourceLines(request, listing);
+  const colours = new Map(lines.map(({ key }, index) => [key, colour(index)]));
+  // With a single line, lighting up everything would say nothing.
+  const link = (key: string): Record<string, unknown> => ({
+    "data-lit": (lines.length > 1 && key === lit && colours.has(key)) || undefined,
+    style: { "--colour": colours.get(key) ?? "transparent" },
+    onPointerEnter: () => setLit(key),
+    onFocus: () => setLit(key),
+  });
+  const scrollTo = (event: MouseEvent): void =>
+    (event.currentTarget as Element)
+      .closest(".listing")
+      ?.querySelector("tr[data-lit]")
+      ?.scrollIntoView({ block: "center" });
+
+  return (
+    <div class="listing" onPointerLeave={() => setLit(undefined)}>
+      <div class="source-lines" role="group" aria-label="Source lines">
+        {lines.map(({ key, text, instructions }) => (
+          <button key={key} {...link(key)} onClick={scrollTo}>
+            <span class="muted">{key}</span>
+            <Code text={text.trim()} />
+            <span class="muted">{count(instructions, "instruction")}</span>
+          </button>
+        ))}
+      </div>
+      <div class="scroll" tabIndex={0}>
+        <table class="dense">
+          <thead>
+            <tr>
+              <th>Instruction</th>
+              <th class="number" title="Cycles before the warp may issue its next instruction">
+                Stall
+              </th>
+              <th>Scheduling</th>
+              <th>Pipe</th>
+              <th>Meaning</th>
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((instruction, index) => (
+              <Fragment key={index}>
+                {instruction.subroutine && !rows[index - 1]?.subroutine && (
+                  <tr class="divider">
+                    <td colSpan={5}>Subroutine: runs only when it is called</td>
+                  </tr>
+                )}
+                {instruction.label && (
+                  <tr>
+                    <td colSpan={5} class="mono tok-labelName">
+                      {instruction.label}:
+                    </td>
+                  </tr>
+                )}
+                <tr {...link(sourceKey(instruction))}>
+                  <td class="instruction">
+                    {instruction.critical && <span class="critical" role="img" aria-label="On the critical path" />}
+                    <Code language="assembly" text={instruction.text} />
+                  </td>
+                  <td class="number">{instruction.stall}</td>
+                  <td class="nowrap">
+                    <Scheduling instruction={instruction} />
+                  </td>
+                  <td class="mono">{instruction.pipe}</td>
+                  <td class="muted nowrap">{instruction.meaning}</td>
+                </tr>
+              </Fragment>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {more}
+      <footer>
+        <span class="critical" /> On the critical path: the longest chain of dependent instructions
+      </footer>
+    </div>
+  );
+}

@@ -1,0 +1,142 @@
+// Where a run stands, in plain words.
+import type { VNode } from "preact";
+import { call } from "../api/client";
+import { isPending } from "../api/follow";
+import { useAction } from "../api/hooks";
+import type { Diagnostic, Run } from "../api/types";
+import { count, sentence, whole } from "../parts/format";
+import { Notice, Problem } from "../parts/states";
+
+export const VERDICTS = {
+  verified: {
+    name: "Verified",
+    tone: "good",
+    meaning:
+      "The machine code of the timing kernels was checked: it is this expression, with nothing folded away or added.",
+  },
+  free: {
+    name: "Free",
+    tone: "good",
+    meaning: "This expression compiles to no instruction, so there is nothing to time.",
+  },
+  unverified: {
+    name: "Unverified",
+    tone: "warn",
+    meaning: "It could not be shown that the timing kernels hold this expression, so what is unproved has no figure.",
+  },
+};
+
+function stageName({ queue }: Run): string {
+  if (queue?.stage === "compiling") return "Compiling";
+  if (queue?.stage === "measuring") return "Measuring";
+  return queue?.position ? `Queued, number ${whole(queue.position)}` : "Queued";
+}
+
+export function StatusPill({ run }: { run: Run }): VNode {
+  if (isPending(run)) return <span class="pill">{run.status === "queued" ? "Queued" : "Running"}</span>;
+  if (run.status === "failed") return <span class="pill bad">Failed</span>;
+  if (run.status === "cancelled" || !run.verdict) return <span class="pill">Cancelled</span>;
+  if (run.status === "compiled" && run.verdict === "verified") {
+    return (
+      <span class="pill" title="Compiled and proved, but no GPU here runs it">
+        Compiled only
+      </span>
+    );
+  }
+  const { name, tone, meaning } = VERDICTS[run.verdict];
+  return (
+    <span class={`pill ${tone}`} title={meaning}>
+      {name}
+    </span>
+  );
+}
+
+function Waiting({ text, share, cancelPaths }: { text: string; share: number; cancelPaths: string[] }): VNode {
+  const { busy, error, start } = useAction();
+  const cancel = (): void =>
+    start(() => Promise.all(cancelPaths.map((path) => call(path, { method: "POST", body: {} }))));
+  return (
+    <>
+      <div class="waiting">
+        <span class="spinner" />
+        <span role="status">{text}</span>
+        <progress value={share} aria-label="Progress" />
+        <button disabled={busy} onClick={cancel}>
+          Cancel
+        </button>
+      </div>
+      <Problem error={error} />
+    </>
+  );
+}
+
+/** How far some runs have come; nothing once they have ended. */
+export function Progress({ runs }: { runs: Run[] }): VNode | null {
+  const pending = runs.filter(isPending);
+  const [next] = pending;
+  if (!next) return null;
+  const done = runs.length - pending.length;
+  const allQueued = pending.every(({ status }) => status === "queued");
+  const batches = [...new Set(pending.map(({ batch }) => `/batches/${batch}/cancel`))];
+  return (
+    <Waiting
+      text={`${whole(done)} of ${count(runs.length, "run")} done${allQueued ? ` · ${stageName(next)}` : ""}`}
+      share={done / runs.length}
+      cancelPaths={batches}
+    />
+  );
+}
+
+/** The user's own line that a diagnostic is about, with a caret under the column. */
+function excerpt({ request }: Run, { field, line, column }: Diagnostic): string {
+  const texts: Record<string, string | undefined> = {
+    expr: request.expr,
+    prelude: request.prelude,
+    setup: request.setup,
+    "accuracy.reference": request.accuracy?.reference,
+    ...Object.fromEntries((request.args ?? []).map((text, index) => [`args[${index}]`, text])),
+  };
+  const text = texts[field]?.split("\n")[line - 1];
+  return text ? `${text}\n${text.slice(0, Math.max(0, column - 1)).replace(/\S/g, " ")}^` : "";
+}
+
+export function Failed({ run }: { run: Run }): VNode {
+  const diagnostics = run.error?.diagnostics ?? [];
+  const message = run.error?.message ?? "";
+  const repeated = diagnostics.some((diagnostic) => message.includes(diagnostic.message));
+  return (
+    <Notice tone="bad">
+      {!repeated && <p class="verbatim">{message}</p>}
+      {diagnostics.map((diagnostic, index) => (
+        <div key={index} class="diagnostic">
+          <p class="verbatim">
+            <strong>
+              {diagnostic.field}, line {diagnostic.line}:
+            </strong>{" "}
+            {diagnostic.message}
+          </p>
+          <pre>{excerpt(run, diagnostic)}</pre>
+        </div>
+      ))}
+    </Notice>
+  );
+}
+
+/** What there is to say besides the figures: progress, the failure, or the notes. */
+export function Outcome({ run }: { run: Run }): VNode {
+  const share = { queued: 0.1, compiling: 0.4, measuring: 0.8 }[run.queue?.stage ?? "queued"];
+  return (
+    <>
+      {isPending(run) && <Waiting text={stageName(run)} share={share} cancelPaths={[`/runs/${run.id}/cancel`]} />}
+      {run.status === "failed" && <Failed run={run} />}
+      {run.status === "cancelled" && <p class="line">This run was cancelled before it ended.</p>}
+      {run.notes.length > 0 && (
+        <ul class="notes" aria-label="Notes">
+          {run.notes.map(({ message }) => (
+            <li key={message}>{sentence(message)}</li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}

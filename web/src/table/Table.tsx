@@ -1,0 +1,151 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Run } from "../api/types";
+import { compareAddress, runAddress } from "../app/router";
+import { figure, magnitude, NO_FIGURE, oneLine, whole } from "../parts/format";
+import { type Selection, Tick } from "../parts/RunTable";
+import type { Row } from "./rows";
+
+interface Measure {
+  name: string;
+  unit: string;
+  of: (run: Run) => number | null | undefined;
+  format: (value: number | null | undefined) => string;
+  /** Left out at phone width. */
+  optional?: boolean;
+}
+
+const MEASURES: Measure[] = [
+  { name: "Latency", unit: "cycles", of: (run) => run.latency?.cycles, format: figure },
+  { name: "Time", unit: "ns", of: (run) => run.latency?.ns, format: figure, optional: true },
+  { name: "Throughput", unit: "/cycle/SM", of: (run) => run.throughput?.per_cycle_per_sm, format: figure },
+  { name: "Error", unit: "ULP", of: (run) => run.accuracy?.max_ulp, format: magnitude, optional: true },
+  { name: "Instructions", unit: "", of: (run) => run.sass?.instructions, format: whole, optional: true },
+];
+
+type Key = (row: Row) => string | number | null | undefined;
+
+interface Order {
+  column: string;
+  key: Key;
+  sign: number;
+}
+
+/** Rows without a value come last, whichever the direction. */
+function sorted(rows: Row[], { key, sign }: Order): Row[] {
+  return rows.toSorted((first, second) => {
+    const [a, b] = [key(first) ?? null, key(second) ?? null];
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    return sign * (typeof a === "number" ? a - Number(b) : a.localeCompare(String(b), "en", { numeric: true }));
+  });
+}
+
+function Cell({ run, measure: { of, format, optional } }: { run: Run | undefined; measure: Measure }): VNode {
+  const value = run && of(run);
+  return (
+    <td class={optional ? "number optional" : "number strong"}>
+      {run && typeof value === "number" ? (
+        <a class="plain" href={runAddress(run)} tabIndex={-1}>
+          {format(value)}
+        </a>
+      ) : (
+        <span class="muted">{NO_FIGURE}</span>
+      )}
+    </td>
+  );
+}
+
+function Operation({ row: { request }, runs }: { row: Row; runs: Run[] }): VNode {
+  const [first] = runs;
+  const address = runs.length > 1 ? compareAddress(runs.map(({ id }) => id)) : first && runAddress(first);
+  const odd = runs.find(({ verdict }) => verdict !== "verified");
+  return (
+    <td class="stretch" title={oneLine(request.expr)}>
+      <div class="beside">
+        <a class="plain clip mono" href={address}>
+          {request.title}
+        </a>
+        {odd && <span class="pill warn">{odd.verdict}</span>}
+      </div>
+    </td>
+  );
+}
+
+export function Table({ rows, targets, selection }: { rows: Row[]; targets: string[]; selection: Selection }): VNode {
+  const [order, setOrder] = useState<Order>();
+  const groups = targets.length ? targets : [""];
+  const mixOf = (run: Run | undefined): string => Object.keys(run?.sass?.opcodes ?? {}).join(" ");
+
+  const heading = (column: string, key: Key, name: string, unit: string, classes: string): VNode => {
+    const sign = order?.column === column ? order.sign : 0;
+    return (
+      <th key={column} class={classes} aria-sort={sign ? (sign > 0 ? "ascending" : "descending") : undefined}>
+        <button class="sort" onClick={() => setOrder(sign < 0 ? undefined : { column, key, sign: sign ? -1 : 1 })}>
+          {name} <small>{unit}</small>
+        </button>
+      </th>
+    );
+  };
+
+  return (
+    <div class="card scroll">
+      <table class="runs catalogue">
+        <thead>
+          {groups.length > 1 && (
+            <tr class="optional">
+              <td colSpan={3} />
+              {groups.map((name) => (
+                <th key={name} class="group" colSpan={MEASURES.length}>
+                  {name}
+                </th>
+              ))}
+            </tr>
+          )}
+          <tr>
+            <td />
+            {heading("name", (row) => row.request.title, "Operation", "", "")}
+            {heading("category", (row) => row.category, "Kind", "", "optional")}
+            {groups.flatMap((name) =>
+              MEASURES.map((measure) => {
+                const key: Key = ({ runs }) => {
+                  const run = runs.get(name);
+                  return run && measure.of(run);
+                };
+                return heading(
+                  name + measure.name,
+                  key,
+                  measure.name,
+                  measure.unit,
+                  measure.optional ? "number optional" : "number",
+                );
+              }),
+            )}
+            {groups.length === 1 && <th class="optional">Opcodes</th>}
+          </tr>
+        </thead>
+        <tbody>
+          {(order ? sorted(rows, order) : rows).map((row) => {
+            const runs = groups.flatMap((name) => row.runs.get(name) ?? []);
+            return (
+              <tr key={row.request.title}>
+                <td class="tick">{runs[0] && <Tick run={runs[0]} selection={selection} />}</td>
+                <Operation row={row} runs={runs} />
+                <td class="optional muted nowrap">{row.category}</td>
+                {groups.flatMap((name) =>
+                  MEASURES.map((measure) => (
+                    <Cell key={name + measure.name} run={row.runs.get(name)} measure={measure} />
+                  )),
+                )}
+                {groups.length === 1 && (
+                  <td class="optional short mono muted" title={mixOf(runs[0])}>
+                    {mixOf(runs[0])}
+                  </td>
+                )}
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </div>
+  );
+}

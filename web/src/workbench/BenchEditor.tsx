@@ -1,0 +1,127 @@
+import type { VNode } from "preact";
+import { Editor, type Mark } from "../code/Editor";
+import { letter } from "../parts/format";
+import { Icon } from "../parts/Icon";
+import { Badge } from "../parts/layout";
+import { type Bench, edit, OPTIONS, place, removeVariant, type Variant } from "./bench";
+import type { Field } from "./draft";
+import { OptionEditor } from "./OptionEditor";
+
+const TYPES = [
+  "float",
+  "double",
+  "int",
+  "unsigned",
+  "int64_t",
+  "uint64_t",
+  "half",
+  "half2",
+  "__nv_bfloat16",
+  "__nv_bfloat162",
+];
+
+interface Props {
+  bench: Bench;
+  change: (update: (bench: Bench) => Bench) => void;
+  /** The errors in a field of one variant, or of any when `key` is undefined. */
+  marks: (key: number | undefined, field: Field) => Mark[];
+}
+
+/** The options that `owner` has of its own, or without an owner those that are shared. */
+function Options({ bench, change, marks, owner }: Props & { owner?: Variant }): VNode {
+  const draft = owner ?? bench.variants[0];
+  return (
+    <>
+      {draft &&
+        OPTIONS.filter(({ name }) => bench.open[name] === (owner ? "own" : "shared")).map((option) => (
+          <OptionEditor
+            key={option.name}
+            option={option}
+            draft={draft}
+            owner={owner && letter(bench.variants.indexOf(owner))}
+            canShare={bench.variants.length > 1}
+            marks={(field) => marks(owner?.key, field)}
+            onChange={(fields) => change((old) => edit(old, owner?.key, fields))}
+            onPlace={(where) => change((old) => place(old, option, where))}
+          />
+        ))}
+    </>
+  );
+}
+
+function VariantEditor({ variant, index, ...props }: Props & { variant: Variant; index: number }): VNode {
+  const { bench, change, marks } = props;
+  const name = letter(index);
+  const set = (field: Field, value: string): void => change((old) => edit(old, variant.key, { [field]: value }));
+  return (
+    <section class="card variant" aria-label={`Variant ${name}`}>
+      <header>
+        <Badge index={index} />
+        <input
+          class="title"
+          aria-label={`Title of ${name}`}
+          placeholder="Untitled"
+          value={variant.title}
+          onInput={(event) => set("title", event.currentTarget.value)}
+        />
+        <input
+          class="type mono"
+          aria-label={`Type of ${name}`}
+          title="The type of each single-letter name that nothing declares"
+          placeholder="float"
+          list="types"
+          spellcheck={false}
+          autocapitalize="off"
+          value={variant.type}
+          onInput={(event) => set("type", event.currentTarget.value)}
+        />
+        {bench.variants.length > 1 && (
+          <button
+            class="quiet square"
+            aria-label={`Remove variant ${name}`}
+            onClick={() => change((old) => removeVariant(old, variant.key))}
+          >
+            <Icon name="close" />
+          </button>
+        )}
+      </header>
+      <Editor
+        label={`Expression ${name}`}
+        hint="An expression, or statements that end in return"
+        value={variant.expr}
+        marks={marks(variant.key, "expr")}
+        onChange={(value) => set("expr", value)}
+      />
+      <Options {...props} owner={variant} />
+    </section>
+  );
+}
+
+export function BenchEditor(props: Props): VNode {
+  const { bench, change } = props;
+  return (
+    <>
+      <div class="columns">
+        {bench.variants.map((variant, index) => (
+          <VariantEditor key={variant.key} variant={variant} index={index} {...props} />
+        ))}
+      </div>
+      <div class="shared">
+        <Options {...props} />
+      </div>
+      <div class="chips" role="group" aria-label="More options">
+        {OPTIONS.filter(({ name }) => !bench.open[name]).map((option) => (
+          <button key={option.name} title={option.about} onClick={() => change((old) => place(old, option, "shared"))}>
+            <Icon name="plus" />
+            {option.name}
+          </button>
+        ))}
+      </div>
+      <datalist id="types">
+        {TYPES.map((type) => (
+          <option key={type} value={type} />
+        ))}
+      </datalist>
+    </>
+  );
+}

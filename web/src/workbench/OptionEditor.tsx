@@ -1,0 +1,132 @@
+import type { VNode } from "preact";
+import { useContext } from "preact/hooks";
+import { FleetContext } from "../app/context";
+import { Editor, type Mark } from "../code/Editor";
+import { shortGpu } from "../parts/format";
+import { Icon } from "../parts/Icon";
+import type { Bench, Option } from "./bench";
+import { commaList, type Draft, type Field } from "./draft";
+
+const CODE_HINTS: Partial<Record<Field, string>> = {
+  args: "float a = 1.5f",
+  prelude: "float square(float x) { return x * x; }",
+  setup: "tile[threadIdx.x] = threadIdx.x;",
+  sweep: "N = 1, 2, 4..8",
+  reference: "sin((double)a)",
+};
+
+const TEXT_HINTS: Partial<Record<Field, string>> = {
+  flags: "--use_fast_math",
+  feed: "p",
+  arch: "Architecture, such as sm_90",
+  tags: "softmax, decode",
+};
+
+const LABELS: Partial<Record<Field, string>> = { reference: "Reference", over: "Input ranges", arch: "Architecture" };
+
+const EXPLANATIONS = { operands: "Latency from each operand", parallelism: "Throughput by warps and chains" };
+
+interface ControlProps {
+  label: string;
+  value: string;
+  onChange: (value: string) => void;
+}
+
+function GpuChoice({ label, value, onChange }: ControlProps): VNode {
+  const gpus = useContext(FleetContext)?.gpus ?? [];
+  const choices = new Map([
+    ["", "Any GPU"],
+    ["all", "Every model, compared"],
+  ]);
+  for (const { name } of gpus) {
+    choices.set(name, shortGpu(name) + (gpus.some((gpu) => gpu.name === name && gpu.up) ? "" : " (down)"));
+  }
+  for (const { name, uuid, box } of gpus.length > 1 ? gpus : []) {
+    choices.set(uuid, `${shortGpu(name)} on ${box}, ${uuid.slice(0, 12)}`);
+  }
+  if (!choices.has(value)) choices.set(value, value);
+  return (
+    <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+      {[...choices].map(([choice, text]) => (
+        <option key={choice} value={choice}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+function ExplainChoice({ value, onChange }: ControlProps): VNode {
+  const chosen = commaList(value);
+  const toggle = (name: string): void =>
+    onChange((chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name]).join(","));
+  return (
+    <div class="checks">
+      {Object.entries(EXPLANATIONS).map(([name, text]) => (
+        <label key={name}>
+          <input type="checkbox" checked={chosen.includes(name)} onChange={() => toggle(name)} /> {text}
+        </label>
+      ))}
+    </div>
+  );
+}
+
+function Control({ field, marks, ...props }: ControlProps & { field: Field; marks: Mark[] }): VNode {
+  if (field === "gpu") return <GpuChoice {...props} />;
+  if (field === "explain") return <ExplainChoice {...props} />;
+  const hint = field === "over" ? "a = -10, 10   // input ranges, if not all inputs" : CODE_HINTS[field];
+  if (hint) return <Editor {...props} hint={hint} marks={marks} />;
+  return (
+    <input
+      class="mono"
+      aria-label={props.label}
+      placeholder={TEXT_HINTS[field]}
+      spellcheck={false}
+      autocapitalize="off"
+      value={props.value}
+      onInput={(event) => props.onChange(event.currentTarget.value)}
+    />
+  );
+}
+
+interface Props {
+  option: Option;
+  draft: Draft;
+  /** The variant's letter, when the option is its own. */
+  owner?: string;
+  canShare: boolean;
+  marks: (field: Field) => Mark[];
+  onChange: (change: Partial<Draft>) => void;
+  onPlace: (where: Bench["open"][string]) => void;
+}
+
+export function OptionEditor({ option, draft, owner, canShare, marks, onChange, onPlace }: Props): VNode {
+  return (
+    <div class="option" role="group" aria-label={`${option.name} option`}>
+      <header>
+        <h2>{option.name}</h2>
+        <span class="about" title={option.about}>
+          {!owner && option.about}
+        </span>
+        {canShare && (
+          <button class="link" onClick={() => onPlace(owner ? "shared" : "own")}>
+            {owner ? "Use A’s for all" : "Set per variant"}
+          </button>
+        )}
+        <button class="quiet square" aria-label={`Remove ${option.name}`} onClick={() => onPlace(undefined)}>
+          <Icon name="close" />
+        </button>
+      </header>
+      {option.fields.map((field) => (
+        <Control
+          key={field}
+          field={field}
+          label={(LABELS[field] ?? option.name) + (owner ? ` of ${owner}` : "")}
+          value={draft[field]}
+          marks={marks(field)}
+          onChange={(value) => onChange({ [field]: value })}
+        />
+      ))}
+    </div>
+  );
+}

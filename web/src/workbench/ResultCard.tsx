@@ -1,0 +1,50 @@
+import type { VNode } from "preact";
+import type { Run } from "../api/types";
+import { runAddress } from "../app/router";
+import { Code } from "../code/Code";
+import { count, letter, runName, sweepPoint, target } from "../parts/format";
+import { Icon } from "../parts/Icon";
+import { Badge } from "../parts/layout";
+import { accuracyInBrief } from "../run/AccuracyCard";
+import { Figures } from "../run/Figures";
+import { Outcome, StatusPill } from "../run/status";
+
+const MOST_LINES = 200;
+
+/** A run in brief. `stale` marks one whose variant has been edited since. */
+export function ResultCard({ run, index, stale }: { run: Run; index: number; stale: boolean }): VNode {
+  const lines = run.sass?.text?.trimEnd().split("\n") ?? [];
+  return (
+    <section class={`card result ${stale ? "stale" : ""}`} aria-label={`Result ${letter(index)}`}>
+      <header>
+        <Badge index={index} />
+        <h2 class={run.title ? "clip" : "clip mono"}>{runName(run)}</h2>
+        {stale ? <span class="pill warn">Edited since</span> : <StatusPill run={run} />}
+        <a class="actions" href={runAddress(run)}>
+          Details <Icon name="right" />
+        </a>
+      </header>
+      <Figures run={run} />
+      <Outcome run={run} />
+      {run.accuracy && <p class="line">{accuracyInBrief(run.accuracy)}</p>}
+      {run.sass?.text && (
+        <pre class="sass" tabIndex={0} aria-label="SASS">
+          <Code language="assembly" text={lines.slice(0, MOST_LINES).join("\n")} />
+          {lines.length > MOST_LINES && `\n… and ${count(lines.length - MOST_LINES, "more line")}`}
+        </pre>
+      )}
+      {run.sass && (
+        <footer>
+          {[
+            count(run.sass.instructions, "instruction"),
+            count(run.sass.registers, "register"),
+            sweepPoint(run),
+            target(run),
+          ]
+            .filter(Boolean)
+            .join(" · ")}
+        </footer>
+      )}
+    </section>
+  );
+}

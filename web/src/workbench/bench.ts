@@ -1,0 +1,69 @@
+// The workbench's content: variants, and which of their options are open, shared or their own.
+import type { RunRequest } from "../api/types";
+import { type Draft, type Field, toDraft } from "./draft";
+
+export interface Option {
+  name: string;
+  about: string;
+  fields: Field[];
+}
+
+export const OPTIONS: Option[] = [
+  {
+    name: "Operands",
+    about: "A declaration on each line. const stays the same; constexpr is known.",
+    fields: ["args"],
+  },
+  { name: "Prelude", about: "Includes, types, helpers and data.", fields: ["prelude"] },
+  { name: "Flags", about: "NVRTC options.", fields: ["flags"] },
+  { name: "GPU", about: "An architecture that no GPU here runs is compiled only.", fields: ["gpu", "arch"] },
+  { name: "Accuracy", about: "Compares the results with a reference.", fields: ["reference", "over"] },
+  { name: "Sweep", about: "A run for each combination of these macros.", fields: ["sweep"] },
+  { name: "Setup", about: "Runs once, before the clock starts.", fields: ["setup"] },
+  { name: "Feed", about: "The operand that takes the result, as in a pointer chase.", fields: ["feed"] },
+  { name: "Explain", about: "Further measurements.", fields: ["explain"] },
+  { name: "Tags", about: "For the history, between commas.", fields: ["tags"] },
+];
+
+export type Variant = Draft & { key: number };
+
+export interface Bench {
+  variants: Variant[];
+  /** By option name. A shared option has the same value in every variant; a folded one is absent, and empty. */
+  open: Record<string, "shared" | "own" | undefined>;
+}
+
+/** Unfolds the options that the requests use, sharing those on which they agree. */
+export function benchOf(requests: RunRequest[]): Bench {
+  const variants = requests.map((request) => ({ ...toDraft(request), key: Math.random() }));
+  const open: Bench["open"] = {};
+  for (const { name, fields } of OPTIONS) {
+    const values = new Set(variants.map((variant) => fields.map((field) => variant[field]).join("")));
+    if (values.size > 1) open[name] = "own";
+    else if (!values.has("")) open[name] = "shared";
+  }
+  return { variants, open };
+}
+
+/** Changes a field of one variant, or of all when `key` is undefined. */
+export function edit(bench: Bench, key: number | undefined, change: Partial<Draft>): Bench {
+  const changed = (variant: Variant): Variant =>
+    key === undefined || key === variant.key ? { ...variant, ...change } : variant;
+  return { ...bench, variants: bench.variants.map(changed) };
+}
+
+/** Sharing an option gives every variant the first one's value; folding it clears it. */
+export function place(bench: Bench, option: Option, where: Bench["open"][string]): Bench {
+  const values = option.fields.map((field) => [field, where ? bench.variants[0]?.[field] : ""]);
+  const changed = where === "own" ? bench : edit(bench, undefined, Object.fromEntries(values) as Partial<Draft>);
+  return { ...changed, open: { ...bench.open, [option.name]: where } };
+}
+
+export function addVariant(bench: Bench): Bench {
+  const copies = bench.variants.slice(-1).map((last) => ({ ...last, title: "", key: Math.random() }));
+  return { ...bench, variants: [...bench.variants, ...copies] };
+}
+
+export function removeVariant(bench: Bench, key: number): Bench {
+  return { ...bench, variants: bench.variants.filter((variant) => variant.key !== key) };
+}
