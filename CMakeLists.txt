@@ -12,6 +12,7 @@ include(cmake/libraries.cmake)
 
 # The engine.
 file(GLOB_RECURSE jit_sources CONFIGURE_DEPENDS jit/*.cpp)
+list(FILTER jit_sources EXCLUDE REGEX "/jit/sass/preload/")
 add_library(opclock_jit STATIC ${jit_sources})
 target_include_directories(opclock_jit PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(opclock_jit SYSTEM PUBLIC ${OPCLOCK_CUDA_INCLUDE})
@@ -26,7 +27,14 @@ list(TRANSFORM embedded REPLACE "^web/dist/" "web/")
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/web/dist)
   message(STATUS "Building without the pages. For them, first run `npm ci && npm run build` in web/.")
 endif()
-opclock_embed(opclock_jit ${embedded})
+opclock_embed(opclock_jit ${embedded} fork_server.so=${PROJECT_BINARY_DIR}/libfork_server.so)
+
+# The library that is preloaded into nvdisasm. It may need nothing but libc, whatever the rest is built with.
+add_library(fork_server MODULE jit/sass/preload/fork_server.cpp)
+target_include_directories(fork_server PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(fork_server PRIVATE -O2 -fno-exceptions -fno-sanitize=all -U_FORTIFY_SOURCE)
+target_link_options(fork_server PRIVATE -s -nostdlib++ -fno-sanitize=all -Wl,--as-needed)
+add_dependencies(opclock_jit fork_server)
 
 # The service and the command line.
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)

@@ -16,4 +16,8 @@ struct Toolkit {
   std::vector<std::string> include_dirs;
 };
 
+/// Finds nvdisasm and the headers that belong to the NVRTC library at the real path `nvrtc`, and leaves `version` and
+/// `archs` empty. Throws, saying what is missing.
+Toolkit toolkit_around(const std::string& nvrtc);
+
 }  // namespace opclock

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <expected>
 #include <string>
 #include <vector>
@@ -40,10 +41,13 @@ struct Launch {
 struct GpuJob {
   std::vector<std::string> modules;
   std::vector<Launch> launches;
+  /// Not 0 if the kernels may write anywhere in the GPU's memory. Only jobs with the same number, those of one run,
+  /// ever use that context again.
+  std::uint64_t writer = 0;
 };
 
-/// The bytes read back from each launch. Errors: "gpu_fault", "gpu_timeout", "gpu_memory", "gpu_unavailable",
-/// "cancelled".
+/// The bytes read back from each launch. Errors: "gpu_fault", "gpu_timeout", "gpu_memory", "gpu_output",
+/// "gpu_unavailable", "cancelled".
 using GpuResult = std::expected<std::vector<std::string>, Error>;
 
 }  // namespace opclock

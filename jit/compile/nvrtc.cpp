@@ -1,0 +1,116 @@
+#include "jit/compile/nvrtc.hpp"
+
+#include <dlfcn.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <format>
+#include <memory>
+#include <new>
+#include <stdexcept>
+
+#include "jit/process/sandbox.hpp"
+
+/// A function of `library_`, with the type that nvrtc.h gives it.
+#define NVRTC(name) reinterpret_cast<decltype(&nvrtc##name)>(dlsym(library_, "nvrtc" #name))
+
+namespace opclock {
+namespace {
+
+constexpr std::size_t max_log_bytes = std::size_t{256} << 10;
+
+std::vector<std::string> library_candidates() {
+  const std::string name = "libnvrtc.so.13";
+  std::vector<std::string> candidates{name};
+  const auto add = [&](const char* root) {
+    if (root == nullptr) return;
+    for (const char* folder : {"lib64", "lib"}) candidates.push_back(std::format("{}/{}/{}", root, folder, name));
+  };
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) add(std::getenv(variable));
+  add("/usr/local/cuda");
+  return candidates;
+}
+
+template <class GetSize, class Get>
+std::string output_of(nvrtcProgram program, GetSize get_size, Get get) {
+  std::size_t size = 0;
+  get_size(program, &size);
+  std::string bytes(size, '\0');
+  if (size > 0) get(program, bytes.data());
+  return bytes;
+}
+
+std::string without_terminator(std::string text) {
+  if (text.ends_with('\0')) text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+Nvrtc::Nvrtc() {
+  std::string first_problem;
+  for (const std::string& candidate : library_candidates()) {
+    library_ = dlopen(candidate.c_str(), RTLD_NOW);
+    if (library_ == nullptr) continue;
+    try {
+      describe();
+      return;
+    } catch (const std::runtime_error& problem) {
+      if (first_problem.empty()) first_problem = problem.what();
+      dlclose(library_);
+    }
+  }
+  if (!first_problem.empty()) throw std::runtime_error(first_problem);
+  throw std::runtime_error("libnvrtc.so.13 was not found: install the CUDA 13 toolkit, or set CUDA_HOME to its folder");
+}
+
+void Nvrtc::describe() {
+  toolkit_ = toolkit_around(library_of(reinterpret_cast<const void*>(NVRTC(Version))));
+  int major = 0;
+  int minor = 0;
+  NVRTC(Version)(&major, &minor);
+  toolkit_.version = std::format("{}.{}", major, minor);
+  int count = 0;
+  NVRTC(GetNumSupportedArchs)(&count);
+  std::vector<int> archs(count);
+  NVRTC(GetSupportedArchs)(archs.data());
+  for (const int arch : archs) toolkit_.archs.push_back(std::format("sm_{}", arch));
+}
+
+Compiled Nvrtc::compile(const CompileJob& job) const {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const SourceFile& header : job.headers) {
+    names.push_back(header.name.c_str());
+    texts.push_back(header.text.c_str());
+  }
+  // Without --no-cache, NVRTC loads the driver.
+  std::vector<std::string> options{"--no-cache", "--gpu-architecture=" + job.arch};
+  for (const std::string& folder : toolkit_.include_dirs) options.push_back("--include-path=" + folder);
+  options.insert(options.end(), job.options.begin(), job.options.end());
+  std::vector<const char*> arguments(options.size());
+  std::ranges::transform(options, arguments.begin(), &std::string::c_str);
+
+  nvrtcProgram program = nullptr;
+  nvrtcResult result = NVRTC(CreateProgram)(&program, job.source.c_str(), "kernel.cu", static_cast<int>(names.size()),
+                                            texts.data(), names.data());
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, NVRTC(DestroyProgram));
+  if (result == NVRTC_SUCCESS) {
+    result = NVRTC(CompileProgram)(program, static_cast<int>(arguments.size()), arguments.data());
+  }
+  if (result == NVRTC_ERROR_OUT_OF_MEMORY) throw std::bad_alloc();
+
+  Compiled compiled;
+  compiled.log = without_terminator(output_of(program, NVRTC(GetProgramLogSize), NVRTC(GetProgramLog)));
+  compiled.log.resize(std::min(compiled.log.size(), max_log_bytes));
+  if (result != NVRTC_SUCCESS) {
+    if (compiled.log.empty()) compiled.log = NVRTC(GetErrorString)(result);
+    return compiled;
+  }
+  compiled.cubin = output_of(program, NVRTC(GetCUBINSize), NVRTC(GetCUBIN));
+  if (job.want_ptx) compiled.ptx = without_terminator(output_of(program, NVRTC(GetPTXSize), NVRTC(GetPTX)));
+  return compiled;
+}
+
+}  // namespace opclock

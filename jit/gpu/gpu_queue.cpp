@@ -1,0 +1,152 @@
+#include "jit/gpu/gpu_queue.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <format>
+
+namespace opclock {
+namespace {
+
+using std::chrono::milliseconds;
+
+/// How long a context that a run may have damaged is kept for that run's next job.
+constexpr milliseconds writer_grace{400};
+
+constexpr milliseconds no_chore{std::chrono::hours(24)};
+
+}  // namespace
+
+GpuQueue::GpuQueue(const EngineSettings& settings, GpuInfo info, std::unique_ptr<Worker> standby)
+    : settings_(settings),
+      info_(std::move(info)),
+      standby_(std::move(standby)),
+      thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+
+GpuStatus GpuQueue::status() const {
+  const std::scoped_lock lock(mutex_);
+  return {.info = info_, .up = problem_.empty(), .problem = problem_};
+}
+
+void GpuQueue::expect() {
+  const std::scoped_lock lock(mutex_);
+  expected_ = true;
+  wake_.notify_one();
+}
+
+GpuResult GpuQueue::run(const GpuJob& job, const JobControl& control) {
+  if (control.stop.stop_requested()) return std::unexpected(cancelled());
+  std::promise<GpuResult> promise;
+  std::future<GpuResult> result = promise.get_future();
+  // A copy gives this call an address of its own, even if another thread runs the same job.
+  const JobControl caller = control;
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto place = control.background ? waiting_.end() : std::ranges::find(waiting_, true, &Waiting::background);
+    waiting_.emplace(place, &job, &caller, control.background, std::move(promise));
+    wake_.notify_one();
+  }
+  const std::stop_callback withdraw(control.stop, [&] {
+    const std::scoped_lock lock(mutex_);
+    const auto entry = std::ranges::find(waiting_, &caller, &Waiting::caller);
+    if (entry == waiting_.end()) return;
+    entry->result.set_value(std::unexpected(cancelled()));
+    waiting_.erase(entry);
+  });
+  return result.get();
+}
+
+void GpuQueue::serve(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    const Deadline chore = next_chore();
+    std::unique_lock lock(mutex_);
+    wake_.wait_until(lock, stop, chore, [this] { return expected_ || !waiting_.empty(); });
+    if (stop.stop_requested()) return;
+    const bool expected = std::exchange(expected_, false);
+    std::list<Waiting> taken;
+    if (!waiting_.empty()) taken.splice(taken.end(), waiting_, waiting_.begin());
+    lock.unlock();
+
+    if (!taken.empty()) {
+      GpuResult result = execute(*taken.front().job);
+      last_use_ = std::chrono::steady_clock::now();
+      taken.front().result.set_value(std::move(result));
+      // After a fault, the next run should find a context waiting.
+      if (settings_.keep_warm) open();
+    } else if (expected) {
+      last_use_ = std::chrono::steady_clock::now();
+      if (writer_ != 0) worker_.reset();
+      open();
+    } else {
+      do_chore();
+    }
+  }
+}
+
+Deadline GpuQueue::next_chore() const {
+  if (!status().up) return retry_at_;
+  if (!worker_) return after_ms(no_chore.count());
+  return last_use_ + (writer_ != 0 && settings_.keep_warm ? writer_grace : milliseconds(settings_.gpu_idle_ms));
+}
+
+void GpuQueue::do_chore() {
+  const bool reopen = !status().up || (worker_ && writer_ != 0);
+  worker_.reset();
+  if (reopen) open();
+}
+
+GpuResult GpuQueue::execute(const GpuJob& job) {
+  if (writer_ != 0 && writer_ != job.writer) worker_.reset();
+  // A worker may die through no fault of the job, so the job gets a second one.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (!open()) return unavailable();
+    writer_ = job.writer;
+    std::optional<GpuResult> result = worker_->run(job, settings_.gpu_timeout_ms);
+    if (result && *result) return std::move(*result);
+    worker_.reset();
+    if (!result) continue;
+    if (result->error().code == "gpu_unavailable") set_problem(result->error().message);
+    return std::move(*result);
+  }
+  return std::unexpected(Error{"gpu_fault", "the kernel crashed the GPU worker twice"});
+}
+
+bool GpuQueue::open() {
+  if (worker_) return true;
+  if (std::chrono::steady_clock::now() < retry_at_) return false;
+  writer_ = 0;
+  for (;;) {
+    // The standby may have died, or have seen the GPU in an earlier state: only a new worker's failure counts.
+    const bool is_new = standby_ == nullptr;
+    try {
+      auto worker = is_new ? std::make_unique<Worker>(settings_.confine) : std::move(standby_);
+      worker->open(info_.uuid);
+      if (settings_.keep_warm) standby_ = std::make_unique<Worker>(settings_.confine);
+      worker_ = std::move(worker);
+      set_problem("");
+      return true;
+    } catch (const std::exception& error) {
+      if (!is_new) continue;
+      set_problem(error.what());
+      return false;
+    }
+  }
+}
+
+void GpuQueue::set_problem(std::string problem) {
+  if (!problem.empty()) retry_at_ = after_ms(settings_.gpu_retry_ms);
+  const std::scoped_lock lock(mutex_);
+  if (problem == problem_) return;
+  problem_ = std::move(problem);
+  if (problem_.empty()) {
+    spdlog::info("{} ({}) is back", info_.name, info_.uuid);
+  } else {
+    spdlog::warn("{} ({}) is taken out: {}", info_.name, info_.uuid, problem_);
+  }
+}
+
+std::unexpected<Error> GpuQueue::unavailable() const {
+  return std::unexpected(Error{"gpu_unavailable", std::format("{} is unavailable: {}", info_.name, status().problem)});
+}
+
+}  // namespace opclock

@@ -1,0 +1,68 @@
+#pragma once
+
+// The serving side of a ForkServer. It needs only libc, since it also runs inside nvdisasm.
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+namespace opclock {
+
+/// Where every child finds its channel to the daemon.
+inline constexpr int channel_descriptor = 3;
+
+/// Has the kernel kill this process when `daemon`, its parent, dies.
+inline void die_with(pid_t daemon) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != daemon) _exit(1);
+}
+
+/// The descriptors that one copy of a fork server starts with.
+struct ForkDescriptors {
+  int input;
+  int channel;
+};
+
+/// One byte that carries a ForkDescriptors across a socket.
+struct ForkRequest {
+  ForkRequest() = default;
+  ForkRequest(const ForkRequest&) = delete;
+
+  char byte = 0;
+  iovec data{.iov_base = &byte, .iov_len = 1};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(ForkDescriptors))] = {};
+  msghdr header{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+};
+
+/// Copies this single-threaded process for each request, and returns only in the copies.
+inline void fork_on_request() {
+  const pid_t daemon = getppid();
+  // No core dumps, and no copy can open another's descriptors through /proc.
+  prctl(PR_SET_DUMPABLE, 0);
+  for (;;) {
+    ForkRequest request;
+    if (recvmsg(channel_descriptor, &request.header, 0) <= 0) _exit(0);
+    const cmsghdr* rights = CMSG_FIRSTHDR(&request.header);
+    if (rights == nullptr || rights->cmsg_len != CMSG_LEN(sizeof(ForkDescriptors))) _exit(1);
+    ForkDescriptors given{};
+    std::memcpy(&given, CMSG_DATA(rights), sizeof given);
+
+    // The copy becomes the daemon's child, which can then kill it and learn how it ended.
+    const auto pid = static_cast<pid_t>(syscall(SYS_clone, CLONE_PARENT | SIGCHLD, nullptr, nullptr, nullptr, nullptr));
+    if (pid == 0) {
+      die_with(daemon);
+      if (dup2(given.input, STDIN_FILENO) < 0 || dup2(given.channel, channel_descriptor) < 0) _exit(1);
+    }
+    close(given.input);
+    close(given.channel);
+    if (pid == 0) return;
+    if (write(channel_descriptor, &pid, sizeof pid) < 0) _exit(1);
+  }
+}
+
+}  // namespace opclock

@@ -1,0 +1,93 @@
+#include "jit/process/sandbox.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <gnu/libc-version.h>
+#include <linux/capability.h>
+#include <linux/landlock.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+
+#include "jit/process/descriptor.hpp"
+
+namespace opclock {
+namespace {
+
+/// Every right of Landlock's first version. The seccomp filter covers truncation, which came later.
+constexpr std::uint64_t all_rights = (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1;
+constexpr std::uint64_t read_rights = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE;
+constexpr std::uint64_t write_rights = read_rights | LANDLOCK_ACCESS_FS_WRITE_FILE;
+
+void allow(const Descriptor& ruleset, const std::string& path, std::uint64_t rights) {
+  // Never closed: a rule is bound to an inode, and /proc makes a new one for a path that nothing holds open.
+  const int file = open(path.c_str(), O_PATH | O_CLOEXEC);
+  struct stat status{};
+  if (file < 0 || fstat(file, &status) < 0) return;
+  if (S_ISDIR(status.st_mode)) rights |= LANDLOCK_ACCESS_FS_READ_DIR;
+  const landlock_path_beneath_attr rule{.allowed_access = rights, .parent_fd = file};
+  // A rule that the kernel refuses leaves the path closed, which is the safe side.
+  syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+void restrict_files(const Sandbox& sandbox) {
+  const landlock_ruleset_attr handled{.handled_access_fs = all_rights};
+  const Descriptor ruleset(static_cast<int>(checked(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
+                                                    "Landlock (Linux 5.13 or later) is not available")));
+  for (const std::string& path : sandbox.readable) allow(ruleset, path, read_rights);
+  for (const std::string& path : sandbox.writable) allow(ruleset, path, write_rights);
+  allow(ruleset, sandbox.scratch, write_rights | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_REMOVE_FILE);
+  checked(syscall(SYS_landlock_restrict_self, ruleset.get(), 0), "applying the Landlock rules");
+}
+
+/// Root keeps only its right to ignore file modes, so that it finds the toolkit wherever the daemon does.
+void drop_capabilities() {
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
+  std::array<__user_cap_data_struct, 2> sets{};
+  checked(syscall(SYS_capget, &header, sets.data()), "reading capabilities");
+  const std::uint32_t kept = sets[0].effective & (1U << CAP_DAC_OVERRIDE);
+  sets = {{{.effective = kept, .permitted = kept, .inheritable = 0}, {}}};
+  checked(syscall(SYS_capset, &header, sets.data()), "dropping capabilities");
+}
+
+}  // namespace
+
+void confine(const Sandbox& sandbox) try {
+  checked(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "giving up new privileges");
+  restrict_files(sandbox);
+  drop_capabilities();
+  filter_system_calls(sandbox.calls);
+} catch (const std::system_error& error) {
+  throw std::runtime_error(std::string("cannot confine the processes that handle users' code: ") + error.what() +
+                           ". Where every user may read this machine's files, --no-confinement does without");
+}
+
+void limit_memory(std::size_t bytes) {
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
+  std::size_t mapped_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages;
+  const rlim_t total = mapped_pages * getpagesize() + bytes;
+  const rlimit limit{.rlim_cur = total, .rlim_max = total};
+  // This fails only under a lower limit, which then stays.
+  setrlimit(RLIMIT_AS, &limit);
+}
+
+std::string library_of(const void* function) {
+  Dl_info library{};
+  if (dladdr(function, &library) == 0) throw std::runtime_error("cannot tell which file a library was loaded from");
+  return std::filesystem::canonical(library.dli_fname);
+}
+
+std::vector<std::string> loader_paths() {
+  const std::filesystem::path libc = library_of(reinterpret_cast<const void*>(&gnu_get_libc_version));
+  return {libc.parent_path(), "/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1", "/etc/ld.so.cache"};
+}
+
+}  // namespace opclock

@@ -1,0 +1,199 @@
+#include <doctest/doctest.h>
+#include <elf.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <format>
+
+#include "jit/compile/compiler_pool.hpp"
+#include "jit/compile/precompiled_headers.hpp"
+#include "jit/sass/disassembler.hpp"
+#include "tests/unit/processes.hpp"
+
+using namespace opclock;
+using namespace opclock::testing;
+
+namespace {
+
+CompileJob job_for(const std::string& expression, const std::string& prelude = "") {
+  return {.source = std::format("#include \"own.cuh\"\n{}\n#line 1 \"expr\"\n"
+                                "extern \"C\" __global__ void k(float* p) {{ float a = p[0], b = p[1]; p[2] = {}; }}",
+                                prelude, expression),
+          .headers = {{"own.cuh", "#pragma once\ninline float twice(float x) { return x + x; }\n"}},
+          .options = {"--minimal", "-default-device"},
+          .arch = "sm_90"};
+}
+
+/// The one executable section.
+std::string code_of(const std::string& cubin) {
+  Elf64_Ehdr file;
+  std::memcpy(&file, cubin.data(), sizeof file);
+  for (int i = 0; i < file.e_shnum; ++i) {
+    Elf64_Shdr section;
+    std::memcpy(&section, cubin.data() + file.e_shoff + i * sizeof section, sizeof section);
+    if ((section.sh_flags & SHF_EXECINSTR) != 0) return cubin.substr(section.sh_offset, section.sh_size);
+  }
+  return "";
+}
+
+const char* const endless_compile = R"(
+#define A(x) x + x + x + x + x + x + x + x
+#define B(x) A(A(A(x)))
+template <int N, int M> struct Tree { static constexpr int size = Tree<N - 1, 2 * M>::size + Tree<N - 1, 2 * M + 1>::size; };
+template <int M> struct Tree<0, M> { static constexpr int size = 1; };
+)";
+
+}  // namespace
+
+TEST_SUITE_BEGIN("compiler");
+
+TEST_CASE("a job gives a cubin, or a log that points at the user's line") {
+  CompilerPool pool({});
+  CHECK(pool.toolkit().version.starts_with("13."));
+  CHECK(std::ranges::contains(pool.toolkit().archs, "sm_90"));
+
+  CompileJob job = job_for("twice(a) / b");
+  job.want_ptx = true;
+  const Compiled good = pool.compile(job, {}).get().value();
+  CHECK(good.cubin.starts_with("\177ELF"));
+  CHECK(good.ptx.contains("div.rn.f32"));
+  CHECK(good.log == "");
+  CHECK(pool.compile(job, {}).wait_for(std::chrono::seconds(0)) == std::future_status::ready);
+
+  job.options.emplace_back("--use_fast_math");
+  CHECK(pool.compile(job, {.background = true}).get().value().ptx.contains("div.approx"));
+
+  const Compiled bad = pool.compile(job_for("a / nothing"), {}).get().value();
+  CHECK(bad.cubin.empty());
+  CHECK(bad.log.contains("expr(1): error"));
+}
+
+TEST_CASE("an incomplete toolkit is refused with what it lacks") {
+  const TemporaryFolder root;
+  const std::string nvrtc = write_file(root.path() / "cuda/targets/x86_64-linux/lib/libnvrtc.so.13", "");
+  CHECK_THROWS_WITH(toolkit_around(nvrtc), doctest::Contains("bin/nvdisasm"));
+  const std::string nvdisasm = write_file(root.path() / "cuda/bin/nvdisasm", "");
+  CHECK_THROWS_WITH(toolkit_around(nvrtc), doctest::Contains("cuda_fp16.h"));
+  write_file(root.path() / "cuda/targets/x86_64-linux/include/cuda_fp16.h", "");
+  CHECK_THROWS_WITH(toolkit_around(nvrtc), doctest::Contains("cccl"));
+  write_file(root.path() / "cuda/targets/x86_64-linux/include/cccl/cuda/version", "");
+  CHECK(toolkit_around(nvrtc).nvdisasm == nvdisasm);
+}
+
+TEST_CASE("no spelling of #include shows a file outside the toolkit") {
+  const TemporaryFolder folder;
+  const std::string canary = write_file(folder.path() / "canary.h", "yellow bird\n");
+  const std::string fifo = folder.path() / "fifo";
+  REQUIRE(mkfifo(fifo.c_str(), 0600) == 0);
+  const std::string up = "../../../../../../../../../../..";
+
+  CompilerPool open({.confine = false});
+  CHECK(open.compile(job_for("a", "#include \"" + canary + "\""), {}).get().value().log.contains("yellow bird"));
+
+  CompilerPool pool({});
+  for (const std::string& line :
+       {"#include \"" + canary + "\"", "#include <" + canary + ">", "#include <" + up + canary + ">",
+        "%:include \"" + canary + "\"", "#define FILE \"" + canary + "\"\n#include FILE",
+        "#inc\\\nlude \"" + canary + "\"", "#include \"/proc/self/root" + canary + "\"",
+        "#include_next <" + canary + ">", "#line 1 \"" + canary + "\"\nnonsense;", "#include \"" + fifo + "\""}) {
+    CAPTURE(line);
+    const Compiled compiled = pool.compile(job_for("a", line), {}).get().value();
+    CHECK(compiled.cubin.empty());
+    CHECK_FALSE(compiled.log.contains("yellow"));
+  }
+  CHECK_FALSE(pool.compile(job_for("a", "#include <cuda_fp16.h>"), {}).get().value().cubin.empty());
+}
+
+TEST_CASE("a compile bomb fails alone, with its cause") {
+  const auto failure = [](const EngineSettings& settings, const CompileJob& job) {
+    CompilerPool pool(settings);
+    const CompileResult result = pool.compile(job, {}).get();
+    REQUIRE_FALSE(result.has_value());
+    CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().cubin.empty());
+    return result.error().code;
+  };
+  CHECK(failure({.compile_timeout_ms = 700}, job_for("Tree<28, 1>::size", endless_compile)) == "compile_timeout");
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // Their heaps are mapped ahead of the limit.
+  CHECK(failure({.compile_memory_mb = 100}, job_for("Tree<28, 1>::size", endless_compile)) == "compile_memory");
+  CHECK(failure({.compile_memory_mb = 100}, job_for("B(B(B(a)))", endless_compile)) == "compile_memory");
+  CHECK(failure({.compile_memory_mb = 200}, job_for("big[(int)a]", "__device__ char big[1 << 30] = {1};")) ==
+        "compile_memory");
+#endif
+  CHECK(failure({}, job_for(std::string(300'000, '(') + "a" + std::string(300'000, ')'))) == "compile_crash");
+}
+
+TEST_CASE("cancelling ends a compile, and a batch does not hold up a single job") {
+  CompilerPool pool({.cores = 1});
+  const std::stop_source stop;
+  const JobControl batch{.stop = stop.get_token(), .background = true};
+  auto running = pool.compile(job_for("Tree<28, 1>::size", endless_compile), batch);
+  auto waiting = pool.compile(job_for("a"), batch);
+  CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().cubin.empty());
+  for (const pid_t child : children("opclock-nvrtc")) {
+    cpu_set_t cores;
+    if (sched_getaffinity(child, sizeof cores, &cores) == 0) CHECK(CPU_COUNT(&cores) == 1);
+  }
+  stop.request_stop();
+  CHECK(running.get().error().code == "cancelled");
+  CHECK(waiting.get().error().code == "cancelled");
+}
+
+TEST_CASE("a compiler process that was killed is replaced") {
+  CompilerPool pool({});
+  REQUIRE(eventually([] { return children("opclock-nvrtc").size() == 1; }));
+  kill(children("opclock-nvrtc").at(0), SIGKILL);
+  CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().cubin.empty());
+}
+
+TEST_CASE("a precompiled header is used, changes no code, and carries nothing between jobs") {
+  CompilerProcess process({});
+  PrecompiledHeaders headers(process);
+  const std::string includes = "#include <cuda_fp16.h>\n";
+  CompileJob job = job_for("__half2float(__half(a) * __half(b))", includes + "#define LEAK 1");
+  CHECK(leading_includes(job.source) == "#include \"own.cuh\"\n" + includes);
+  const Compiled plain = process.compile(job, nullptr, {}).value().value();
+
+  std::shared_ptr<const Descriptor> header;
+  REQUIRE(eventually([&] { return (header = headers.find(job)) != nullptr; }));
+  CHECK(write(header->get(), "x", 1) == -1);
+  const Compiled fast = process.compile(job, header.get(), {}).value().value();
+  CHECK(fast.log == "");  // NVRTC warns of a header that it cannot use.
+  CHECK(code_of(fast.cubin) == code_of(plain.cubin));
+
+  CompileJob other = job;
+  other.options.emplace_back("-DOTHER");
+  CHECK(process.compile(other, header.get(), {}).value().value().log.contains("precompiled header"));
+
+  job.source = job_for("LEAK", includes).source;
+  CHECK(process.compile(job, header.get(), {}).value().value().log.contains("\"LEAK\" is undefined"));
+}
+
+TEST_CASE("machine code is listed from its own first byte, with or without a waiting nvdisasm") {
+  CompilerPool pool({});
+  Disassembler disassembler({}, pool.toolkit());
+  disassembler.expect("sm_90");
+  const std::string division = code_of(pool.compile(job_for("a / b"), {}).get().value().cubin);
+  const std::string sum = code_of(pool.compile(job_for("a + b"), {}).get().value().cubin);
+
+  auto beside = std::async(std::launch::async, [&] { return disassembler.disassemble("sm_90", sum, {}); });
+  const std::string listing = disassembler.disassemble("sm_90", division, {}).value();
+  CHECK(listing.contains("/*0000*/"));
+  CHECK(listing.contains("MUFU.RCP"));
+  CHECK(beside.get().value().contains("FADD"));
+
+  REQUIRE(eventually([] { return children("nvdisasm").size() == 1; }));
+  const pid_t server = children("nvdisasm").at(0);
+  CHECK(read_file(std::format("/proc/{}/status", server)).contains("Seccomp:\t2"));
+  CHECK(disassembler.disassemble("sm_90", division + sum, {}).value().starts_with(listing));
+  CHECK(std::ranges::contains(children("nvdisasm"), server));
+  kill(server, SIGKILL);
+  CHECK(disassembler.disassemble("sm_90", division + division, {}).value().starts_with(listing));
+
+  CHECK(disassembler.disassemble("sm_90", std::string(32, '\xff'), {}).error().code == "disassemble_failed");
+  CHECK(disassembler.disassemble("sm_90", "short", {}).error().code == "disassemble_failed");
+  CHECK(disassembler.disassemble("sm_1", sum, {}).error().message.contains("SM1"));
+}
+
+TEST_SUITE_END();
