@@ -1,27 +1,184 @@
 #include "server/cli/command_line.hpp"
 
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
 #include <CLI/CLI.hpp>
 #include <exception>
-#include <iostream>
+#include <format>
+#include <memory>
+#include <string>
+#include <vector>
 
+#include "server/cli/commands.hpp"
 #include "server/cli/service_options.hpp"
+#include "server/cli/terminal.hpp"
 
 namespace opclock {
+namespace {
+
+/// Adds a command whose options `declare` ties to the members of a Command, which is executed once they are parsed.
+template <class Command>
+void add_command(CLI::App& app, const char* name, const char* help, void (*declare)(CLI::App&, Command&)) {
+  const auto command = std::make_shared<Command>();
+  CLI::App& options = *app.add_subcommand(name, help);
+  declare(options, *command);
+  options.callback([command] {
+    // The engine logs for a daemon's operator, and must not get into the output.
+    spdlog::set_default_logger(spdlog::stderr_logger_mt("cli"));
+    spdlog::set_level(spdlog::level::err);
+    if (!execute(*command)) throw CLI::RuntimeError(1);
+  });
+}
+
+CLI::Option* add_text(CLI::App& app, const char* name, const char* kind, std::string& value, const char* help) {
+  return app.add_option(name, value, help)->type_name(kind);
+}
+
+/// An option that may be repeated. It takes one value each time, so that expressions may follow it.
+CLI::Option* add_list(CLI::App& app, const char* name, const char* kind, std::vector<std::string>& values,
+                      const char* help) {
+  return app.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
+}
+
+void add_choice(CLI::App& app, const char* name, std::string& value, const std::vector<std::string>& choices,
+                const char* help) {
+  app.add_option(name, value, help)->type_name("")->check(CLI::IsMember(choices));
+}
+
+void add_format(CLI::App& app, std::string& format) {
+  add_choice(app, "--format", format, {"text", "json", "markdown", "csv"}, "How to print the result");
+  app.add_flag_callback("--json", [&format] { format = "json"; }, "The same as --format json")->excludes("--format");
+}
+
+void add_report(CLI::App& app, ReportSettings& report) {
+  add_format(app, report.format);
+  add_choice(app, "--sass", report.sass, {"plain", "annotated", "diff", "none"}, "How to show the machine code");
+}
+
+void add_server(CLI::App& app, ServerSettings& server, const std::string& default_url = "http://127.0.0.1:8642") {
+  server.url = default_url;
+  add_text(app, "--server", "URL", server.url, "The daemon to ask")->envname("OPCLOCK_SERVER")->capture_default_str();
+  add_text(app, "--token", "TOKEN", server.token, "Its token, if it needs one")->envname("OPCLOCK_TOKEN");
+  add_text(app, "--ca-file", "FILE", server.ca_file, "Authorities to trust for https")->envname("SSL_CERT_FILE");
+}
+
+void add_runner(CLI::App& app, RunnerSettings& runner) {
+  add_server(app, runner.server, "");
+  app.option_defaults()->group("Without a daemon");
+  add_engine_options(app, runner.engine);
+}
+
+void add_target(CLI::App& app, std::string& gpu, std::string& arch) {
+  add_text(app, "--gpu", "NAME", gpu, "A UUID, part of a name, or all");
+  add_text(app, "--arch", "sm_NN", arch, "The architecture; one that no GPU runs is compiled only");
+}
+
+void declare_run(CLI::App& app, RunCommand& command) {
+  RequestOptions& request = command.requests;
+  app.add_option("EXPR", request.expressions, "The first is the baseline. After -- if one starts with a minus")
+      ->type_name("");
+  add_list(app, "--file", "FILE", request.files, "Requests as JSON or JSON Lines; - for standard input");
+  add_text(app, "--type", "TYPE", request.texts["type"], "The type of undeclared one-letter names (default: float)");
+  add_list(app, "--arg", "DECL", request.lists["args"], "An operand, as in 'const int n = 7'");
+  add_text(app, "--prelude", "CODE", request.texts["prelude"], "Includes, types, helpers and data");
+  add_text(app, "--prelude-file", "FILE", request.prelude_file, "The same from a file")->excludes("--prelude");
+  add_text(app, "--setup", "CODE", request.texts["setup"], "Statements that fill that data before timing");
+  add_list(app, "--flag", "FLAG", request.lists["flags"], "An NVRTC option, as in --flag=--use_fast_math");
+  add_text(app, "--feed", "NAME", request.texts["feed"], "The operand that takes the result, as in a pointer chase");
+  add_list(app, "--sweep", "N=1,2,4", request.sweeps, "A run for each value of a macro");
+  add_text(app, "--reference", "EXPR", request.reference, "Measure the error against this expression");
+  app.add_flag("--agree", request.agree, "Check the others' results against the first's")->excludes("--reference");
+  add_list(app, "--over", "a=LOW,HIGH", request.ranges, "An operand's range, for --reference and --agree");
+  add_list(app, "--explain", "WHAT", request.lists["explain"], "Also measure: operands, parallelism")->delimiter(',');
+  add_target(app, request.texts["gpu"], request.texts["arch"]);
+  add_text(app, "--author", "NAME", request.texts["author"], "For the history (default: your login name)");
+  add_text(app, "--title", "TEXT", request.texts["title"], "For the history");
+  add_list(app, "--tag", "TAG", request.lists["tags"], "For the history");
+  add_report(app, command.report);
+  add_runner(app, command.runner);
+}
+
+void declare_list(CLI::App& app, ListCommand& command) {
+  app.add_option("WORD", command.words, "Words that a run must contain")->type_name("");
+  add_text(app, "--author", "NAME", command.filters["author"], "Only this person's runs");
+  add_text(app, "--tag", "TAG", command.filters["tag"], "Only runs with this tag");
+  add_text(app, "--gpu", "NAME", command.filters["gpu"], "Only runs on this GPU: a UUID or part of a name");
+  add_text(app, "--status", "STATUS", command.filters["status"], "Only runs with this status");
+  add_text(app, "--same-as", "ID", command.filters["same_as"], "Only other runs of this run's code");
+  add_limit(app, "-n,--limit", command.limit, "How many to show");
+  add_format(app, command.format);
+  add_server(app, command.server);
+}
+
+void declare_show(CLI::App& app, ShowCommand& command) {
+  add_text(app, "RUN", "", command.run, "Its id or link")->required();
+  add_choice(app, "--part", command.part, {"kernels", "ptx", "source", "standalone"}, "Print this instead");
+  add_report(app, command.report);
+  add_server(app, command.server);
+}
+
+void declare_compare(CLI::App& app, CompareCommand& command) {
+  app.add_option("RUN", command.runs, "Ids or links; the first is the baseline")->type_name("")->required();
+  add_report(app, command.report);
+  add_server(app, command.server);
+}
+
+void declare_check(CLI::App& app, CheckCommand& command) {
+  add_text(app, "SUITE", "", command.suite, "Cases as JSON or JSON Lines; - for standard input")->required();
+  add_text(app, "--save", "FILE", command.save, "Write the figures to FILE, if every case passes");
+  add_text(app, "--baseline", "FILE", command.baseline, "Fail where a figure is worse than in FILE");
+  app.add_option("--tolerance", command.tolerance_percent, "By how much it may be worse")
+      ->type_name("PERCENT")
+      ->check(CLI::Range(0.0, 1000.0).description(""))
+      ->capture_default_str();
+  add_target(app, command.gpu, command.arch);
+  add_format(app, command.format);
+  add_runner(app, command.runner);
+}
+
+void declare_table(CLI::App& app, TableCommand& command) {
+  app.add_option("WORD", command.words, "Only operations with these words in their name or category")->type_name("");
+  add_choice(app, "--sort", command.sort, {"name", "latency", "throughput", "instructions", "error"}, "The best first");
+  add_target(app, command.gpu, command.arch);
+  app.add_flag("--no-accuracy", command.skip_accuracy, "Leave out the errors of the math functions");
+  app.add_flag("--requests", command.requests_only, "Print the requests as JSON instead of running them");
+  add_format(app, command.format);
+  add_runner(app, command.runner);
+}
+
+void declare_doctor(CLI::App& app, DoctorCommand& command) { add_engine_options(app, command.engine); }
+
+}  // namespace
 
 int run_command_line(int argc, char** argv) {
   CLI::App app("What does this CUDA expression cost?", "opclock");
   try {
     app.set_version_flag("--version", "opclock " OPCLOCK_VERSION);
-    app.require_subcommand(1);
+    app.require_subcommand(0, 1);
+    app.get_formatter()->column_width(34);
+    add_command(app, "run", "Measure expressions, and compare them with the first", declare_run);
+    add_command(app, "list", "Search a daemon's history", declare_list);
+    add_command(app, "show", "Show a run from the history", declare_show);
+    add_command(app, "compare", "Compare runs from the history", declare_compare);
+    add_command(app, "check", "Run a suite, and fail on a regression", declare_check);
+    add_command(app, "table", "Measure the built-in catalogue of operations", declare_table);
+    add_command(app, "doctor", "Check the toolkit, the driver and confinement, and run a self-test", declare_doctor);
     add_service_commands(app);
     app.parse(argc, argv);
-    return 0;
+    if (!app.get_subcommands().empty()) return 0;
+    print_error(app.help());
+  } catch (const CLI::RuntimeError& error) {
+    return error.get_exit_code();
+  } catch (const CLI::Success& success) {
+    return app.exit(success);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    const char* hint = app.got_subcommand("run") ? " An expression that starts with a minus goes after --." : "";
+    print_error(std::format("opclock: {}\nSee --help.{}\n", error.what(), hint));
   } catch (const std::exception& error) {
-    std::cerr << "opclock: " << error.what() << '\n';
-    return 2;
+    print_error(std::format("opclock: {}\n", error.what()));
   }
+  return 2;
 }
 
 }  // namespace opclock

@@ -29,10 +29,6 @@ void add_store_options(CLI::App& command, StoreSettings& settings) {
       ->envname("OPCLOCK_DATABASE");
 }
 
-void add_limit(CLI::App& command, const std::string& name, unsigned& value, const std::string& help) {
-  command.add_option(name, value, help)->check(CLI::Range(1, 1'000'000'000).description(""))->capture_default_str();
-}
-
 void add_serve(CLI::App& app) {
   const auto settings = std::make_shared<ServeSettings>();
   CLI::App& command = *app.add_subcommand("serve", "Start the daemon, with its API and pages");
@@ -65,6 +61,10 @@ void add_store_command(CLI::App& parent, const std::string& name, const std::str
 }
 
 }  // namespace
+
+void add_limit(CLI::App& command, const std::string& name, unsigned& value, const std::string& help) {
+  command.add_option(name, value, help)->check(CLI::Range(1, 1'000'000'000).description(""))->capture_default_str();
+}
 
 void add_engine_options(CLI::App& command, EngineSettings& settings) {
   command.add_option("--cores", settings.cores, "Cores that compilers may use (default: all)")

@@ -26,18 +26,6 @@ std::string members_csv(std::span<const Json> rows, std::span<const std::string_
   return to_csv(table);
 }
 
-std::string figure_at(const Json& run, std::string_view path) { return figure(number_at(run, path)); }
-
-/// What a reader must know beyond the figures; nothing for a verified measurement.
-std::string remark(const Json& run) {
-  std::string status = text_at(run, "status");
-  if (status == "failed") return "failed: " + text_at(run, "error.code");
-  if (status != "measured" && status != "compiled") return status;
-  if (member(run, "verdict") != "verified") return text_at(run, "verdict");
-  if (status == "compiled") return "not measured";
-  return member(run, "latency.kind") == "back_to_back" ? "back to back" : "";
-}
-
 std::string standing_cell(const Json& figures) {
   const std::string standing = text_at(figures, "standing");
   if (standing == "same_code") return "same code";
@@ -52,6 +40,15 @@ std::string differing_cell(const Json& run) {
 }
 
 }  // namespace
+
+std::string remark(const Json& run) {
+  std::string status = text_at(run, "status");
+  if (status == "failed") return "failed: " + text_at(run, "error.code");
+  if (status != "measured" && status != "compiled") return status;
+  if (member(run, "verdict") != "verified") return text_at(run, "verdict");
+  if (status == "compiled") return "not measured";
+  return member(run, "latency.kind") == "back_to_back" ? "back to back" : "";
+}
 
 std::string runs_csv(std::span<const Json> runs) {
   static constexpr auto texts =

@@ -21,6 +21,8 @@ Table comparison_table(const Json& comparison);
 /// Who wins on latency and on throughput, as a sentence each.
 std::vector<std::string> comparison_findings(const Json& comparison);
 
+/// What a reader must know of a run beyond its figures, in a word or two; nothing for a verified measurement.
+std::string remark(const Json& run);
 /// Adds a column of links to a table that has a row for each run.
 Table with_links(Table table, std::span<const Json> runs);
 /// Each GPU and compiler that the runs used, once.

@@ -19,6 +19,7 @@ inline std::string text_at(const Json& value, std::string_view path) { return as
 
 /// A figure to three or four digits, for people; empty if there is none.
 std::string figure(std::optional<double> value);
+inline std::string figure_at(const Json& value, std::string_view path) { return figure(number_at(value, path)); }
 
 /// Drops what a terminal would obey rather than show: control characters but newline and tab, and marks that reorder.
 std::string printable(std::string_view text);

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "jit/support/json.hpp"
+
+namespace httplib {
+class Client;
+}
+
+namespace opclock {
+
+struct ServerSettings {
+  std::string url;
+  std::string token;
+  /// The authorities to trust for https; by default the system's.
+  std::string ca_file;
+};
+
+/// Calls a daemon's API. A refusal or a broken connection is thrown, with a message for the user.
+class Client {
+ public:
+  using Query = std::map<std::string, std::string>;
+
+  explicit Client(const ServerSettings& settings);
+  ~Client();
+
+  /// Paths are those under /api/v1.
+  std::string get_text(const std::string& path, const Query& query = {});
+  Json get(const std::string& path, const Query& query = {});
+  Json post(const std::string& path, const Json& body);
+
+ private:
+  std::string url_;
+  std::unique_ptr<httplib::Client> http_;
+};
+
+}  // namespace opclock

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "server/cli/report.hpp"
+#include "server/cli/request_options.hpp"
+#include "server/cli/runner.hpp"
+
+namespace opclock {
+
+// Each command returns whether all went well, and throws if it could not be carried out.
+
+struct RunCommand {
+  RequestOptions requests;
+  RunnerSettings runner;
+  ReportSettings report;
+};
+bool execute(const RunCommand& command);
+
+struct ListCommand {
+  std::vector<std::string> words;
+  /// By the names that the API has for them. Empty ones were not given.
+  Client::Query filters;
+  unsigned limit = 20;
+  ServerSettings server;
+  std::string format = "text";
+};
+bool execute(const ListCommand& command);
+
+struct ShowCommand {
+  std::string run;
+  /// "kernels", "ptx", "source" or "standalone", instead of the run itself.
+  std::string part;
+  ServerSettings server;
+  ReportSettings report;
+};
+bool execute(const ShowCommand& command);
+
+struct CompareCommand {
+  std::vector<std::string> runs;
+  ServerSettings server;
+  ReportSettings report{.sass = "diff"};
+};
+bool execute(const CompareCommand& command);
+
+struct CheckCommand {
+  std::string suite;
+  std::string baseline;
+  std::string save;
+  double tolerance_percent = 2;
+  std::string gpu;
+  std::string arch;
+  RunnerSettings runner;
+  std::string format = "text";
+};
+bool execute(const CheckCommand& command);
+
+struct TableCommand {
+  std::vector<std::string> words;
+  std::string sort;
+  std::string gpu;
+  std::string arch;
+  bool skip_accuracy = false;
+  bool requests_only = false;
+  RunnerSettings runner;
+  std::string format = "text";
+};
+bool execute(const TableCommand& command);
+
+struct DoctorCommand {
+  EngineSettings engine;
+};
+bool execute(const DoctorCommand& command);
+
+}  // namespace opclock

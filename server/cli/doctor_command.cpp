@@ -1,0 +1,96 @@
+#include <exception>
+#include <format>
+#include <optional>
+#include <stdexcept>
+
+#include "jit/compile/compiler_pool.hpp"
+#include "jit/engine.hpp"
+#include "jit/gpu/gpu_pool.hpp"
+#include "server/cli/commands.hpp"
+#include "server/cli/terminal.hpp"
+#include "server/compare/text.hpp"
+
+namespace opclock {
+namespace {
+
+void report(std::string_view result, std::string_view subject, std::string_view finding) {
+  print(std::format("{:<8}{:<13}{}\n", result, subject, one_line(finding)));
+}
+
+/// Reports what `examine` returns, or else what it throws.
+bool check(std::string_view subject, const auto& examine) {
+  try {
+    report("ok", subject, examine());
+    return true;
+  } catch (const std::exception& error) {
+    report("FAILED", subject, error.what());
+    return false;
+  }
+}
+
+std::string examine_toolkit(EngineSettings settings) {
+  settings.confine = false;
+  const CompilerPool compilers(settings);
+  const Toolkit& toolkit = compilers.toolkit();
+  return std::format("NVRTC {} ({}) for {} to {}; {}", toolkit.version, toolkit.nvrtc, toolkit.archs.front(),
+                     toolkit.archs.back(), toolkit.nvdisasm);
+}
+
+bool check_driver(const EngineSettings& settings) {
+  const GpuPool pool(settings);
+  const std::vector<GpuStatus> gpus = pool.gpus();
+  if (gpus.empty()) report("warning", "driver", "Runs are compiled and proved, but not measured: " + pool.absence());
+  bool all_up = true;
+  for (const auto& [gpu, up, problem] : gpus) {
+    report(up ? "ok" : "FAILED", "driver",
+           std::format("{} ({}, {} SMs, {}), CUDA {} {}", gpu.name, gpu.arch, gpu.sm_count, gpu.uuid, gpu.driver,
+                       problem));
+    all_up &= up;
+  }
+  return all_up;
+}
+
+/// Takes one small expression the whole way.
+std::string self_test(Engine& engine, const std::optional<std::string>& gpu_uuid) {
+  const Json request{{"expr", "a * b + c"}, {"args", {"int a = 6", "int b = 7", "int c = 5"}}};
+  const Outcome outcome = engine.run(parse_request(request).value(), {.gpu_uuid = gpu_uuid});
+  const Json& result = outcome.result;
+  if (outcome.status == "failed") throw std::runtime_error(text_at(result, "error.message"));
+  if (member(result, "verdict") != "verified") throw std::runtime_error("a * b + c could not be verified");
+  if (!gpu_uuid) return "a * b + c is verified for " + text_at(result, "arch");
+  if (const std::string value = text_at(result, "value.result"); value != "47") {
+    throw std::runtime_error(std::format("6 * 7 + 5 gave {} on {}", value, *gpu_uuid));
+  }
+  if (!number_at(result, "latency.cycles")) {
+    throw std::runtime_error(std::format("no clean measurement on {}: {}", *gpu_uuid, text_at(result, "notes")));
+  }
+  return std::format("a * b + c takes {} cycles at {} MHz on {}", figure_at(result, "latency.cycles"),
+                     figure_at(result, "clock_mhz"), text_at(result, "gpu.name"));
+}
+
+}  // namespace
+
+bool execute(const DoctorCommand& command) {
+  EngineSettings settings = command.engine;
+  settings.keep_warm = false;
+  const bool has_toolkit = check("toolkit", [&] { return examine_toolkit(settings); });
+  bool healthy = check_driver(settings);
+  if (!has_toolkit) return false;
+
+  std::optional<Engine> engine;
+  const bool started = check(settings.confine ? "confinement" : "engine", [&] {
+    engine.emplace(settings);
+    return settings.confine ? "The compiler and the disassembler run under Landlock and seccomp" : "It starts";
+  });
+  if (!settings.confine) report("warning", "confinement", "It is off: users' code can read this machine's files");
+  if (!started) return false;
+
+  const std::vector<GpuStatus> gpus = engine->gpus();
+  if (gpus.empty()) healthy &= check("self-test", [&] { return self_test(*engine, std::nullopt); });
+  for (const GpuStatus& gpu : gpus) {
+    if (gpu.up) healthy &= check("self-test", [&] { return self_test(*engine, gpu.info.uuid); });
+  }
+  return healthy;
+}
+
+}  // namespace opclock

@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <cctype>
+#include <format>
+#include <ranges>
+#include <stdexcept>
+
+#include "server/cli/commands.hpp"
+#include "server/cli/terminal.hpp"
+#include "server/compare/comparison.hpp"
+#include "server/compare/export.hpp"
+#include "server/compare/text.hpp"
+
+namespace opclock {
+namespace {
+
+/// The ids in "ID", "ID,ID", or the link of a run or a comparison.
+std::vector<std::string> ids_in(const std::string& argument) {
+  const std::string text = one_line(argument);
+  const std::string list = text.substr(text.find_last_of("/=") + 1);
+  std::vector<std::string> ids;
+  for (const auto id : std::views::split(list, ',')) ids.emplace_back(id.begin(), id.end());
+  const auto is_id = [](const std::string& id) {
+    return !id.empty() && std::ranges::all_of(id, [](unsigned char c) { return std::isalnum(c) != 0; });
+  };
+  if (ids.empty() || !std::ranges::all_of(ids, is_id)) {
+    throw std::runtime_error(std::format("\"{}\" is neither a run's id nor its link", text));
+  }
+  return ids;
+}
+
+std::string kernels_text(const Json& artifacts) {
+  std::string text;
+  for (const Json& kernel : member(artifacts, "kernels")) {
+    const std::string standing =
+        member(kernel, "accepted") == false ? "rejected: " + text_at(kernel, "reason") : "accepted";
+    text += std::format("// {} ({}), {}\n{}\n\n", text_at(kernel, "name"), text_at(kernel, "role"), standing,
+                        text_at(kernel, "sass"));
+  }
+  return text;
+}
+
+}  // namespace
+
+bool execute(const ListCommand& command) {
+  Client client(command.server);
+  Client::Query query = command.filters;
+  for (const std::string& word : command.words) query["q"] += word + ' ';
+  std::erase_if(query, [](const auto& filter) { return filter.second.empty(); });
+
+  std::vector<Json> runs;
+  bool more = true;
+  while (more && runs.size() < command.limit) {
+    query["limit"] = std::to_string(std::min<std::size_t>(command.limit - runs.size(), 1000));
+    Json page = client.get("/runs", query);
+    for (Json& run : page.at("runs")) runs.push_back(std::move(run));
+    query["cursor"] = text_at(page, "next");
+    more = !query["cursor"].empty();
+  }
+
+  if (command.format == "json") {
+    print_json(runs);
+  } else if (command.format == "csv") {
+    print_csv(runs_csv(runs));
+  } else if (runs.empty()) {
+    print_error("No runs found.\n");
+  } else {
+    print(command.format == "markdown" ? runs_markdown(runs) : to_text(runs_table(runs)));
+  }
+  if (more) print_error("There are older runs; --limit shows more.\n");
+  return true;
+}
+
+bool execute(const ShowCommand& command) {
+  const std::vector<std::string> ids = ids_in(command.run);
+  if (ids.size() > 1) throw std::runtime_error("show takes one run; `opclock compare` takes several");
+  Client client(command.server);
+  const std::string path = "/runs/" + ids[0];
+  if (command.part.empty()) {
+    print_run(client.get(path), command.report);
+  } else if (command.part == "standalone") {
+    print(client.get_text(path + "/standalone.cu"));
+  } else {
+    const Json artifacts = client.get(path + "/artifacts");
+    print(command.part == "kernels" ? kernels_text(artifacts) : text_at(artifacts, command.part));
+  }
+  return true;
+}
+
+bool execute(const CompareCommand& command) {
+  Client client(command.server);
+  std::vector<Json> runs;
+  for (const std::string& argument : command.runs) {
+    if (argument.contains("batch=")) {
+      Json batch = client.get("/batches/" + ids_in(argument)[0], {{"view", "full"}});
+      for (Json& run : batch.at("runs")) runs.push_back(std::move(run));
+    } else {
+      for (const std::string& id : ids_in(argument)) runs.push_back(client.get("/runs/" + id));
+    }
+  }
+  if (runs.empty()) throw std::runtime_error("there are no runs to compare");
+  print_comparison(compare_runs(runs), runs, command.report);
+  return true;
+}
+
+}  // namespace opclock

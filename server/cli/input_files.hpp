@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jit/support/json.hpp"
+
+namespace opclock {
+
+// "-" is the standard input. Failures are thrown, with the file's name.
+
+std::string read_text_file(const std::string& path);
+
+/// The objects in a file that holds one, an array of them, or one after another as in JSON Lines. Never empty.
+std::vector<Json> read_json_objects(const std::string& path);
+
+}  // namespace opclock

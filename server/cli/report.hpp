@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "jit/support/json.hpp"
+
+namespace opclock {
+
+struct ReportSettings {
+  /// "text", "json", "markdown" or "csv".
+  std::string format = "text";
+  /// "plain", "annotated", "diff" or "none". Empty shows plain SASS for a few runs, and none for many.
+  std::string sass;
+};
+
+void print_run(const Json& run, const ReportSettings& settings);
+
+/// `comparison` is what compare_runs made of `runs`.
+void print_comparison(const Json& comparison, std::span<const Json> runs, const ReportSettings& settings);
+
+/// Whether a run came to its result, measured or not.
+bool succeeded(const Json& run);
+
+/// The address of the daemon that made these runs; empty for runs that were made here.
+std::string site_of(std::span<const Json> runs);
+
+}  // namespace opclock

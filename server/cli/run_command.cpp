@@ -1,0 +1,34 @@
+#include <algorithm>
+#include <stdexcept>
+
+#include "jit/request/request.hpp"
+#include "server/cli/commands.hpp"
+#include "server/cli/terminal.hpp"
+#include "server/compare/comparison.hpp"
+#include "server/compare/text.hpp"
+
+namespace opclock {
+
+bool execute(const RunCommand& command) {
+  const std::vector<Json> requests = make_requests(command.requests);
+  // A mistake in the options spoils every request, and is said once. One bad entry of a file does not stop the rest.
+  if (std::ranges::none_of(requests, [](const Json& request) { return parse_request(request).has_value(); })) {
+    throw std::runtime_error(parse_request(requests[0]).error().message);
+  }
+  std::vector<Json> runs = run_requests(requests, command.runner);
+
+  const Json& first = requests[0];
+  if (requests.size() == 1 && member(first, "sweep").empty() && member(first, "gpu") != "all") {
+    runs.at(0).erase("index");
+    print_run(runs[0], command.report);
+  } else if (command.report.format == "json") {
+    print_json(runs);
+  } else {
+    // A refused request has nothing else to be named by.
+    for (Json& run : runs) run.emplace("request", requests.at(run.at("index")));
+    print_comparison(compare_runs(runs), runs, command.report);
+  }
+  return std::ranges::all_of(runs, succeeded);
+}
+
+}  // namespace opclock
