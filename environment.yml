@@ -23,5 +23,6 @@ dependencies:
   - libseccomp=2.6
   - libsqlite=3.54
   - nlohmann_json=3.12
+  - openssl=3.6
   - spdlog=1.17
   - zstd=1.5

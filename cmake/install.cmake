@@ -12,10 +12,7 @@ endif()
 # bundle.cmake writes the search path over this one, which keeps room for it.
 set_target_properties(opclock PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/opclock;/usr/local/cuda/lib64")
 
-# libpq is loaded only when it is needed, so the executable does not name it.
-find_library(OPCLOCK_LIBPQ pq REQUIRED)
 install(CODE "
-  set(libpq [[${OPCLOCK_LIBPQ}.5]])
   set(built [[$<TARGET_FILE:opclock>]])
   set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])
   set(CMAKE_STRIP [[${CMAKE_STRIP}]])")

@@ -48,7 +48,10 @@ add_library(httplib STATIC ${PROJECT_BINARY_DIR}/httplib/httplib.cpp)
 target_include_directories(httplib PUBLIC ${PROJECT_BINARY_DIR}/httplib)
 target_compile_definitions(httplib PUBLIC CPPHTTPLIB_LISTEN_BACKLOG=1024)
 target_compile_options(httplib PRIVATE -w)
-target_link_libraries(httplib PUBLIC Threads::Threads)
+# TLS is for the command line, which may reach a daemon through a proxy.
+find_package(OpenSSL 3 REQUIRED COMPONENTS SSL)
+target_compile_definitions(httplib PUBLIC CPPHTTPLIB_OPENSSL_SUPPORT)
+target_link_libraries(httplib PUBLIC Threads::Threads OpenSSL::SSL)
 
 set(OPCLOCK_COMMON_HEADERS
   <algorithm> <chrono> <condition_variable> <expected> <filesystem> <format> <functional> <future> <map> <optional>

@@ -22,7 +22,8 @@ std::vector<Case> read_suite(const CheckCommand& command) {
     try {
       cases.push_back(parse_case(entry));
       if (!names.insert(cases.back().name).second && !(command.baseline.empty() && command.save.empty())) {
-        throw std::runtime_error(std::format("a baseline needs it to have a name other than \"{}\"", cases.back().name));
+        throw std::runtime_error(
+            std::format("a baseline needs it to have a name other than \"{}\"", cases.back().name));
       }
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(std::format("{}, case {}: {}", command.suite, number, error.what()));

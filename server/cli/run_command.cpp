@@ -25,7 +25,7 @@ bool execute(const RunCommand& command) {
     print_json(runs);
   } else {
     // A refused request has nothing else to be named by.
-    for (Json& run : runs) run.emplace("request", requests.at(run.at("index")));
+    for (Json& run : runs) run.emplace("request", Json(requests.at(run.at("index"))));
     print_comparison(compare_runs(runs), runs, command.report);
   }
   return std::ranges::all_of(runs, succeeded);

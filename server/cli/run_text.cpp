@@ -53,9 +53,9 @@ std::string example_text(const Json& example) {
 
 std::string accuracy_text(const Json& accuracy) {
   if (accuracy.is_null()) return "";
-  std::string text = std::format("against {}, on {} {} inputs\n", one_line(text_at(accuracy, "reference")),
-                                 member(accuracy, "exhaustive") == true ? "all" : "a sample of",
-                                 text_at(accuracy, "inputs"));
+  std::string text =
+      std::format("against {}, on {} {} inputs\n", one_line(text_at(accuracy, "reference")),
+                  member(accuracy, "exhaustive") == true ? "all" : "a sample of", text_at(accuracy, "inputs"));
   if (member(accuracy, "differing") == 0) {
     text += "no result differs\n";
   } else {
@@ -151,9 +151,9 @@ std::string figures_text(const Json& run) {
     text += item("estimate", text_at(run, "estimate.cycles") + " cycles, from stall counts; not measured");
   }
   if (!throughput.is_null()) {
-    text += item("throughput", std::format("{} per cycle per SM, {} per second{}",
-                                           figure_at(throughput, "per_cycle_per_sm"),
-                                           figure_at(throughput, "per_second"), spread_text(throughput)));
+    text += item("throughput",
+                 std::format("{} per cycle per SM, {} per second{}", figure_at(throughput, "per_cycle_per_sm"),
+                             figure_at(throughput, "per_second"), spread_text(throughput)));
   }
   if (!member(run, "value").is_null()) {
     const std::string operands = text_at(run, "value.operands");

@@ -59,9 +59,10 @@ Case parse_case(const Json& entry) {
   for (const auto& item : entry.items()) {
     if (item.key() == "request" || (item.key() != "expect" && item.value().is_string())) continue;
     if (item.key() != "expect" || !item.value().is_object()) {
-      throw std::runtime_error(std::format("\"{}\" is not understood; a case has a \"name\", a \"request\" object "
-                                           "and an \"expect\" object",
-                                           item.key()));
+      throw std::runtime_error(
+          std::format("\"{}\" is not understood; a case has a \"name\", a \"request\" object "
+                      "and an \"expect\" object",
+                      item.key()));
     }
     test.expect = item.value();
   }
@@ -89,7 +90,8 @@ Json baseline_of(const Json& run) {
   Json baseline{{"verdict", member(run, "verdict")}, {"arch", member(run, "arch")}};
   const auto keep = [&](std::string_view path) {
     const std::size_t dot = path.find('.');
-    if (const Json& value = member(run, path); !value.is_null()) baseline[path.substr(0, dot)][path.substr(dot + 1)] = value;
+    if (const Json& value = member(run, path); !value.is_null())
+      baseline[path.substr(0, dot)][path.substr(dot + 1)] = value;
   };
   keep("gpu.name");
   keep("toolchain.nvrtc");
@@ -100,8 +102,8 @@ Json baseline_of(const Json& run) {
 std::vector<std::string> regressions(const Json& baseline, const Json& run, double tolerance_percent) {
   for (const std::string_view path : {"gpu.name", "arch"}) {
     if (member(baseline, path) == member(run, path)) continue;
-    return {std::format("{} is {}, but {} in the baseline", path, shown(member(run, path)),
-                        shown(member(baseline, path)))};
+    return {
+        std::format("{} is {}, but {} in the baseline", path, shown(member(run, path)), shown(member(baseline, path)))};
   }
   if (member(run, "verdict") == "free") return {};
   if (member(baseline, "verdict") == "free") return {"it is no longer free"};

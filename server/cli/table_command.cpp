@@ -24,8 +24,8 @@ std::string category_of(const Json& request) { return request.at("tags").at(1); 
 std::vector<Json> chosen_requests(const TableCommand& command) {
   std::vector<Json> requests;
   for (Json& request : Json::parse(embedded_file("templates/catalogue.json"))) {
-    const std::string text =
-        lower_case(std::format("{}\n{}\n{}", category_of(request), text_at(request, "title"), text_at(request, "expr")));
+    const std::string text = lower_case(
+        std::format("{}\n{}\n{}", category_of(request), text_at(request, "title"), text_at(request, "expr")));
     if (!std::ranges::all_of(command.words, [&](const std::string& word) { return text.contains(lower_case(word)); })) {
       continue;
     }
@@ -80,12 +80,11 @@ Table instruction_table(std::span<const Json> runs, const std::vector<Json>& req
                {"remark"}}};
   for (const Json& run : runs) {
     const Json& request = requests.at(run.at("index"));
-    table.rows.push_back({category_of(request), text_at(request, "title"), several_gpus ? text_at(run, "gpu.name") : "",
-                          figure_at(run, "latency.cycles"), figure_at(run, "latency.ns"),
-                          figure_at(run, "throughput.per_cycle_per_sm"),
-                          run.at("status") == "compiled" ? text_at(run, "estimate.cycles") : "",
-                          text_at(run, "sass.instructions"), figure_at(run, "accuracy.max_ulp"), range_text(run),
-                          remark(run)});
+    table.rows.push_back(
+        {category_of(request), text_at(request, "title"), several_gpus ? text_at(run, "gpu.name") : "",
+         figure_at(run, "latency.cycles"), figure_at(run, "latency.ns"), figure_at(run, "throughput.per_cycle_per_sm"),
+         run.at("status") == "compiled" ? text_at(run, "estimate.cycles") : "", text_at(run, "sass.instructions"),
+         figure_at(run, "accuracy.max_ulp"), range_text(run), remark(run)});
   }
   return table;
 }
