@@ -21,7 +21,7 @@ target_link_libraries(opclock_jit PUBLIC nlohmann_json::nlohmann_json spdlog::sp
 target_precompile_headers(opclock_jit PRIVATE ${OPCLOCK_COMMON_HEADERS})
 
 # Templates keep their path as their name; web/dist/app.js becomes "web/app.js".
-file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS templates/* web/dist/*)
+file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS templates/* web/dist/* server/http/*.json)
 list(TRANSFORM embedded REPLACE "^(.+)$" "\\1=${PROJECT_SOURCE_DIR}/\\1")
 list(TRANSFORM embedded REPLACE "^web/dist/" "web/")
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/web/dist)
@@ -40,7 +40,7 @@ add_dependencies(opclock_jit fork_server)
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
 list(FILTER server_sources EXCLUDE REGEX "/server/main\\.cpp$")
 add_library(opclock_server STATIC ${server_sources})
-target_link_libraries(opclock_server PUBLIC opclock_jit httplib cli11 sqlite zstd)
+target_link_libraries(opclock_server PUBLIC opclock_jit httplib cli11 sqlite zstd postgres sha256)
 target_precompile_headers(opclock_server REUSE_FROM opclock_jit)
 
 add_executable(opclock server/main.cpp)

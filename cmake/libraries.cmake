@@ -18,6 +18,8 @@ endfunction()
 opclock_find_library(seccomp seccomp seccomp.h)
 opclock_find_library(sqlite sqlite3 sqlite3.h)
 opclock_find_library(zstd zstd zstd.h)
+opclock_find_library(postgres pq libpq-fe.h)
+opclock_find_library(sha256 crypto openssl/sha.h)
 
 # CLI11 and cpp-httplib come as headers that take many seconds to compile, so each one's implementation is built once.
 find_path(OPCLOCK_CLI11_INCLUDE CLI/impl/App_inl.hpp REQUIRED)
@@ -47,6 +49,8 @@ add_library(httplib STATIC ${PROJECT_BINARY_DIR}/httplib/httplib.cpp)
 # -I, not -isystem, so that this header comes ahead of the whole one beside the other libraries' headers.
 target_include_directories(httplib PUBLIC ${PROJECT_BINARY_DIR}/httplib)
 target_compile_definitions(httplib PUBLIC CPPHTTPLIB_LISTEN_BACKLOG=1024)
+# Every idle connection wakes at this interval, by default a hundred times a second.
+target_compile_definitions(httplib PUBLIC CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND=250000)
 target_compile_options(httplib PRIVATE -w)
 # TLS is for the command line, which may reach a daemon through a proxy.
 find_package(OpenSSL 3 REQUIRED COMPONENTS SSL)

@@ -18,7 +18,11 @@ add_executable(server_tests $<TARGET_OBJECTS:test_main> ${server_test_sources})
 target_link_libraries(server_tests PRIVATE opclock_server doctest::doctest)
 target_precompile_headers(server_tests REUSE_FROM jit_tests)
 
-set_target_properties(jit_tests server_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# The daemon with a stand-in for the engine, whose symbols take the place of the library's.
+add_executable(opclock_stand_in stand_in/engine.cpp ${PROJECT_SOURCE_DIR}/server/main.cpp)
+target_link_libraries(opclock_stand_in PRIVATE opclock_server)
+
+set_target_properties(opclock_stand_in jit_tests server_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_test(NAME jit_tests COMMAND jit_tests)
 add_test(NAME server_tests COMMAND server_tests)
 

@@ -1,38 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "jit/engine.hpp"
+#include "server/queue/settings.hpp"
 
 namespace opclock {
-
-/// Where the runs are kept.
-struct StoreSettings {
-  /// The folder of the SQLite file; made if missing.
-  std::filesystem::path data;
-  /// A postgresql:// URL, used instead of `data`.
-  std::string database;
-};
-
-struct ServeSettings {
-  std::string host = "127.0.0.1";
-  /// 0 picks a free port, which the log names.
-  int port = 8642;
-  StoreSettings store;
-  EngineSettings engine;
-  /// Asks for tokens on loopback too, as is needed behind a reverse proxy.
-  bool require_tokens = false;
-  /// The address that links start with; by default, the one that the caller used.
-  std::string public_url;
-  /// This machine's name in the list of GPUs; by default, its host name.
-  std::string box;
-  /// How many runs may wait in all, and how many of them may be one author's.
-  unsigned queue_limit = 10'000;
-  unsigned author_queue_limit = 2000;
-  /// How long a box may be silent before its runs go to another.
-  unsigned lease_ms = 15'000;
-};
 
 // The commands below throw std::exception, with a message for the operator, when they fail.
 

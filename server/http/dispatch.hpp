@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "server/http/routes.hpp"
+
+namespace opclock {
+
+/// Checks who is calling, and only then reads the body and runs the route. Every failure becomes a reply.
+Reply dispatch(Service& service, const Route& route, Call call, const std::function<std::string()>& read_body);
+
+}  // namespace opclock

@@ -1,0 +1,216 @@
+#include "server/http/http_server.hpp"
+
+#include <httplib.h>
+#include <spdlog/spdlog.h>
+
+#include <cstring>
+#include <format>
+#include <future>
+#include <list>
+#include <thread>
+
+#include "server/http/body.hpp"
+#include "server/http/dispatch.hpp"
+
+namespace opclock {
+namespace {
+
+using namespace std::chrono_literals;
+using Handled = httplib::Server::HandlerResponse;
+
+constexpr std::size_t max_connections = 2000;
+
+const httplib::Headers safety_headers{
+    {"Content-Security-Policy",
+     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+     "form-action 'self'; frame-ancestors 'none'"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Referrer-Policy", "same-origin"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+};
+
+/// A connection holds its thread even when idle, and in a burst httplib's own pool can leave one waiting behind those.
+class ThreadPerConnection final : public httplib::TaskQueue {
+ public:
+  bool enqueue(std::function<void()> work) override {
+    threads_.remove_if(
+        [](const std::future<void>& thread) { return thread.wait_for(0s) == std::future_status::ready; });
+    if (threads_.size() >= max_connections) return false;
+    try {
+      threads_.push_back(std::async(std::launch::async, std::move(work)));
+    } catch (const std::system_error&) {
+      return false;
+    }
+    return true;
+  }
+
+  void shutdown() override { threads_.clear(); }
+
+ private:
+  std::list<std::future<void>> threads_;
+};
+
+Call to_call(const httplib::Request& request) {
+  Call call{.method = request.method, .version = request.version, .hung_up = request.is_connection_closed};
+  for (const auto& [name, value] : request.headers) call.headers[httplib::detail::case_ignore::to_lower(name)] = value;
+  for (const auto& [name, value] : request.params) call.query[name] = value;
+  if (request.path_params.contains("id")) call.id = request.path_params.at("id");
+  return call;
+}
+
+Error too_large() { return {"too_large", std::format("A body may have at most {} MiB.", max_body_bytes >> 20)}; }
+
+/// Through a ContentReader, or httplib would take what `curl -d` sends for a form and refuse more than 8 KiB of it.
+std::string read_body(const httplib::Request& request, const httplib::ContentReader& reader) {
+  if (request.is_multipart_form_data())
+    throw Refusal("bad_request", "The body is a multipart form. Send JSON, as `curl -d @FILE` does.");
+  std::string body;
+  const bool whole = !request.has_header("Content-Length") || reader([&](const char* data, std::size_t size) {
+    body.append(data, size);
+    return true;
+  });
+  if (!whole) throw Refusal("bad_request", "The body was cut off, or is compressed.");
+  return body;
+}
+
+/// `ticket` is held until the last byte has gone out.
+void send(Reply reply, httplib::Response& response, const std::shared_ptr<void>& ticket) {
+  response.status = reply.status;
+  reply.headers.emplace("Cache-Control", "no-store");
+  for (const auto& [name, value] : reply.headers) response.set_header(name, value);
+  if (!reply.more) {
+    if (reply.status != 204) response.set_content(std::move(reply.body), reply.content_type);
+    return;
+  }
+  const std::string content_type = reply.content_type;
+  response.set_chunked_content_provider(
+      content_type, [reply = std::move(reply), ticket](std::size_t, httplib::DataSink& sink) mutable {
+        try {
+          for (; !reply.body.empty(); reply.body = reply.more()) {
+            if (!sink.write(reply.body.data(), reply.body.size())) return false;
+          }
+        } catch (const std::exception& error) {
+          spdlog::error("an answer was cut off: {}", error.what());
+          return false;
+        }
+        sink.done();
+        return true;
+      });
+}
+
+Handled check_length(const httplib::Request& request, httplib::Response& response) {
+  if (request.has_header("Transfer-Encoding")) {
+    // This httplib mishandles bad chunk sizes, so it must not skip the body either. A provider that fails makes it
+    // close the connection instead.
+    const_cast<httplib::Request&>(request).body_consumed_ = true;
+    const Reply reply = error_reply({"length_required", "Send the body with a Content-Length, not in chunks."});
+    response.status = reply.status;
+    response.set_content_provider(reply.body.size(), reply.content_type,
+                                  [reply](std::size_t, std::size_t, httplib::DataSink& sink) {
+                                    sink.write(reply.body.data(), reply.body.size());
+                                    return false;
+                                  });
+    return Handled::Handled;
+  }
+  if (request.get_header_value_u64("Content-Length") <= max_body_bytes) return Handled::Unhandled;
+  send(error_reply(too_large()), response, nullptr);
+  return Handled::Handled;
+}
+
+/// Gives a body to the refusals that httplib makes by itself.
+Handled explain_error(const httplib::Request& request, httplib::Response& response) {
+  if (response.has_header("Content-Type")) return Handled::Unhandled;
+  const int status = response.status;
+  if (status != 404) {
+    send(error_reply({status == 413 || status == 414 ? "too_large" : "bad_request", httplib::status_message(status)}),
+         response, nullptr);
+  } else if (request.method == "GET" && !request.path.starts_with("/api/")) {
+    send(missing_page(), response, nullptr);
+  } else {
+    send(error_reply({"not_found", "No route has that method and path. /openapi.json lists them."}), response, nullptr);
+  }
+  response.status = status;
+  return Handled::Handled;
+}
+
+}  // namespace
+
+struct HttpServer::Parts {
+  httplib::Server server;
+  int port = 0;
+  /// Each long answer that is going out holds a copy.
+  std::shared_ptr<void> ticket = std::make_shared<int>();
+  std::jthread listener;
+
+  void add(Service& service, const Route& route) {
+    const std::string path(route.path);
+    if (route.method == "GET") {
+      server.Get(path, [this, &service, route](const httplib::Request& request, httplib::Response& response) {
+        const auto held = ticket;
+        send(dispatch(service, route, to_call(request), [] { return ""; }), response, held);
+      });
+      return;
+    }
+    const auto handler = [this, &service, route](const httplib::Request& request, httplib::Response& response,
+                                                 const httplib::ContentReader& reader) {
+      const auto held = ticket;
+      send(dispatch(service, route, to_call(request), [&] { return read_body(request, reader); }), response, held);
+    };
+    if (route.method == "POST") server.Post(path, handler);
+    if (route.method == "PATCH") server.Patch(path, handler);
+    if (route.method == "DELETE") server.Delete(path, handler);
+  }
+};
+
+HttpServer::HttpServer(const std::string& host, int port) : parts_(std::make_unique<Parts>()) {
+  httplib::Server& server = parts_->server;
+  server.new_task_queue = [] { return new ThreadPerConnection; };
+  // In place of SO_REUSEPORT, with which a second daemon would share the port in silence.
+  server.set_socket_options([](socket_t socket) {
+    const int on = 1;
+    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  });
+  server.set_tcp_nodelay(true);
+  server.set_keep_alive_max_count(10'000);
+  server.set_write_timeout(30s);
+  // Only what is skipped can be longer than max_body_bytes. Skipping it lets the sender read the refusal.
+  server.set_payload_max_length(16 * max_body_bytes);
+  server.set_default_headers(safety_headers);
+  server.set_pre_routing_handler(check_length);
+  server.set_error_handler(explain_error);
+
+  errno = 0;
+  parts_->port = port == 0 ? server.bind_to_any_port(host) : server.bind_to_port(host, port) ? port : -1;
+  if (parts_->port < 0) {
+    throw std::runtime_error(
+        std::format("cannot listen on {} port {}: {}", host, port, errno != 0 ? std::strerror(errno) : "no such host"));
+  }
+}
+
+HttpServer::~HttpServer() = default;
+
+int HttpServer::port() const { return parts_->port; }
+
+void HttpServer::start(Service& service) {
+  for (const auto& routes : {submit_routes(), history_routes(), daemon_routes(), page_routes()}) {
+    for (const Route& route : routes) parts_->add(service, route);
+  }
+  parts_->server.set_post_routing_handler([&service](const httplib::Request&, httplib::Response& response) {
+    service.metrics.count_answer(response.status);
+  });
+  parts_->listener = std::jthread([this] {
+    // A daemon that can no longer accept connections should end, and be restarted.
+    if (!parts_->server.listen_after_bind()) kill(getpid(), SIGTERM);
+  });
+  parts_->server.wait_until_ready();
+}
+
+void HttpServer::stop() {
+  const auto deadline = std::chrono::steady_clock::now() + 10s;
+  while (parts_->ticket.use_count() > 1 && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(10ms);
+  parts_->server.stop();
+  parts_->listener.join();
+}
+
+}  // namespace opclock

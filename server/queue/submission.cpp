@@ -1,0 +1,78 @@
+#include "server/queue/submission.hpp"
+
+#include <format>
+
+#include "server/store/ids.hpp"
+
+namespace opclock {
+namespace {
+
+RunRecord make_run(const Request& request, const Submission& submission, const std::vector<FleetGpu>& gpus) {
+  RunRecord run{.id = random_id(),
+                .batch = submission.batch,
+                .author = request.author,
+                .created_at = utc_now(),
+                .request = to_json(request)};
+  if (const auto target = choose_target(request, gpus, submission.many)) {
+    run.target = *target;
+  } else {
+    run.ending = make_ending("failed", error_result(target.error().code, target.error().message), nullptr);
+  }
+  return run;
+}
+
+std::size_t combinations(const Request& request) {
+  std::size_t count = 1;
+  for (const SweepAxis& axis : request.sweep) count = std::min(count * axis.values.size(), max_runs_per_call + 1);
+  return count;
+}
+
+void add_runs(Submission& submission, std::size_t index, const Request& request, const std::vector<FleetGpu>& gpus) {
+  const bool everywhere = request.gpu == "all";
+  submission.many = submission.many || everywhere || !request.sweep.empty();
+  for (const Request& point : expand_sweep(request)) {
+    std::vector<std::string> ids;
+    std::string together;
+    for (const Request& one : everywhere ? for_each_model(point, gpus) : std::vector{point}) {
+      ids.push_back(submission.runs.emplace_back(make_run(one, submission, gpus)).id);
+      if (everywhere) together += (together.empty() ? "" : ",") + ids.back();
+    }
+    for (const std::string& id : ids) submission.entries.push_back({index, id, together});
+  }
+}
+
+}  // namespace
+
+std::expected<Submission, Error> plan_submission(const Json& body, const std::optional<std::string>& owner,
+                                                 const std::vector<FleetGpu>& gpus) {
+  Submission submission{.batch = random_id(), .many = body.is_array()};
+  if (body.is_array() && body.empty()) return std::unexpected(Error{"bad_request", "The array has no request in it."});
+
+  std::size_t bytes = 0;
+  for (std::size_t index = 0; index < (body.is_array() ? body.size() : 1); ++index) {
+    const Json& item = body.is_array() ? body[index] : body;
+    auto request = parse_request(item);
+    if (!request && !body.is_array()) return std::unexpected(request.error());
+
+    const std::size_t models = request && request->gpu == "all" ? for_each_model(*request, gpus).size() : 1;
+    const std::size_t count = request ? combinations(*request) * models : 1;
+    bytes += count * json_text(item).size();
+    if (submission.entries.size() + count > max_runs_per_call) {
+      return std::unexpected(Error{"too_large", std::format("A call may ask for at most {} runs.", max_runs_per_call)});
+    }
+    if (bytes > max_expanded_bytes) {
+      return std::unexpected(
+          Error{"too_large", std::format("Written out, the call's requests come to more than {} MiB. Split the sweep.",
+                                         max_expanded_bytes >> 20)});
+    }
+    if (request) {
+      request->author = owner.value_or(request->author.empty() ? "anonymous" : request->author);
+      add_runs(submission, index, *request, gpus);
+    } else {
+      submission.entries.push_back({index, std::unexpected(request.error())});
+    }
+  }
+  return submission;
+}
+
+}  // namespace opclock

@@ -1,0 +1,140 @@
+#include "server/store/archive.hpp"
+
+#include <algorithm>
+#include <format>
+#include <istream>
+#include <ostream>
+#include <set>
+
+#include "server/store/history.hpp"
+#include "server/store/run_queue.hpp"
+#include "server/store/tokens.hpp"
+
+namespace opclock {
+namespace {
+
+constexpr int archive_version = 1;
+constexpr std::size_t runs_per_step = 100;
+
+void write_run(std::ostream& out, const RunRecord& run) {
+  Json head{{"seq", run.seq},
+            {"id", run.id},
+            {"batch", run.batch},
+            {"author", run.author},
+            {"created_at", run.created_at},
+            {"request", run.request}};
+  if (!run.ended()) {
+    head["target"] = run.target;
+    out << json_text({{"run", head}}) << '\n';
+    return;
+  }
+  head["status"] = run.ending.status;
+  head["finished_at"] = run.ending.finished_at;
+  out << R"({"run":)" << json_text(head) << R"(,"result":)" << unpack(run.ending.result) << R"(,"artifacts":)"
+      << unpack(run.ending.artifacts) << "}\n";
+}
+
+RunRecord to_record(const Json& line) {
+  const Json& head = line.at("run");
+  RunRecord run{head.at("seq"),    head.at("id"),         head.at("batch"),
+                head.at("author"), head.at("created_at"), head.at("request")};
+  if (head.contains("status")) {
+    run.ending = make_ending(head.at("status"), line.at("result"), line.at("artifacts"));
+    run.ending.finished_at = head.at("finished_at");
+  } else {
+    run.target = head.at("target");
+  }
+  return run;
+}
+
+void add_runs(Database& database, std::vector<RunRecord> runs, Imported& imported) {
+  imported.known += runs.size();
+  database.transact([&](Transaction& transaction) {
+    transaction.query("SELECT last_seq FROM counter @FOR_UPDATE");
+    std::set<std::string> ids;
+    std::erase_if(runs, [&](const RunRecord& run) {
+      return !ids.insert(run.id).second || !transaction.query("SELECT 1 FROM runs WHERE id = $1", {run.id}).empty();
+    });
+    std::set<std::int64_t> taken;
+    for (RunRecord& run : runs) {
+      while (!taken.insert(run.seq).second ||
+             !transaction.query("SELECT 1 FROM runs WHERE seq = $1", {run.seq}).empty()) {
+        ++run.seq;
+      }
+    }
+    if (runs.empty()) return;
+    transaction.query("UPDATE counter SET last_seq = @GREATEST(last_seq, $1)", {*taken.rbegin()});
+    insert_runs(transaction, runs);
+    queue_runs(transaction, runs, {});
+  });
+  imported.known -= runs.size();
+  imported.added += runs.size();
+}
+
+Json parse_line(const std::string& text) {
+  // Copying a very deep tree would overflow the stack.
+  return Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
+    if (depth > 32) throw std::invalid_argument("it is nested too deeply");
+    return true;
+  });
+}
+
+}  // namespace
+
+std::size_t write_archive(Database& database, std::ostream& out) {
+  out << json_text({{"opclock_archive", archive_version}}) << '\n';
+  for (const TokenRecord& token : list_tokens(database)) {
+    out << json_text({{"token", {{"name", token.name}, {"hash", token.hash}, {"created_at", token.created_at}}}})
+        << '\n';
+  }
+  std::size_t count = 0;
+  for (std::int64_t after = 0; out;) {
+    const Rows page = database.read("SELECT id, seq FROM runs WHERE seq > $1 ORDER BY seq LIMIT $2",
+                                    {after, std::int64_t{runs_per_step}});
+    if (page.empty()) break;
+    after = to_integer(page.back()[1]);
+    for (const RunRecord& run : read_runs(database, first_column(page), Detail::artifacts)) {
+      write_run(out, run);
+      ++count;
+    }
+  }
+  if (!(out << R"({"end":true})" << '\n' << std::flush))
+    throw std::runtime_error("the archive could not be written whole");
+  return count;
+}
+
+Imported read_archive(Database& database, std::istream& in) {
+  Imported imported;
+  std::vector<RunRecord> runs;
+  bool begun = false;
+  bool ended = false;
+  std::size_t number = 0;
+  for (std::string text; std::getline(in, text);) {
+    ++number;
+    if (text.find_first_not_of(" \t\r") == std::string::npos) continue;
+    try {
+      const Json line = parse_line(text);
+      if (!begun || ended) {
+        if (!line.contains("opclock_archive"))
+          throw std::invalid_argument("it is not the start of what `opclock export` writes");
+        if (line["opclock_archive"] != archive_version) throw std::invalid_argument("a newer opclock wrote it");
+      } else if (line.contains("token")) {
+        restore_token(database, {line["token"].at("name"), line["token"].at("hash"), line["token"].at("created_at")});
+      } else if (!line.contains("end")) {
+        runs.push_back(to_record(line));
+      }
+      begun = true;
+      ended = line.contains("end");
+    } catch (const StoreError&) {
+      throw;
+    } catch (const std::exception& error) {
+      throw std::runtime_error(std::format("cannot read line {} of the archive: {}", number, error.what()));
+    }
+    if (runs.size() == runs_per_step || ended) add_runs(database, std::exchange(runs, {}), imported);
+  }
+  if (!ended) throw std::runtime_error(std::format("the archive is cut off after line {}", number));
+  database.flush();
+  return imported;
+}
+
+}  // namespace opclock

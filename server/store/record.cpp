@@ -1,0 +1,132 @@
+#include "server/store/record.hpp"
+
+#include <zstd.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <stdexcept>
+
+#include "server/store/ids.hpp"
+
+namespace opclock {
+namespace {
+
+constexpr std::array result_members{"verdict",     "latency",  "throughput",  "clock_mhz", "estimate",
+                                    "value",       "sass",     "value_cases", "bound",     "operand_latency",
+                                    "parallelism", "accuracy", "arch",        "gpu",       "toolchain",
+                                    "timings_ms",  "notes",    "error"};
+
+/// How much of each field can be searched.
+constexpr std::size_t searched_bytes = 4096;
+
+std::string pack(std::string_view text) {
+  std::string packed(ZSTD_compressBound(text.size()), '\0');
+  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), ZSTD_CLEVEL_DEFAULT);
+  if (ZSTD_isError(size)) throw std::runtime_error(ZSTD_getErrorName(size));
+  return packed.substr(0, size);
+}
+
+/// Writes the known members in their order, then any others, without copying the tree.
+std::string members_text(const Json& result, const std::function<std::string(std::string_view, const Json&)>& write) {
+  std::string text;
+  const auto add = [&](const std::string& name, const std::string& value) {
+    text += (text.empty() ? "{" : ",") + json_text(name) + ":" + value;
+  };
+  for (const std::string name : result_members) {
+    const auto found = result.find(name);
+    const bool known = found != result.end() && !found->is_null();
+    add(name, known ? write(name, *found) : name == "notes" ? "[]" : "null");
+  }
+  for (const auto& [name, value] : result.items()) {
+    if (!std::ranges::contains(result_members, name)) add(name, write(name, value));
+  }
+  return text + "}";
+}
+
+Json without(const Json& object, std::initializer_list<std::string_view> names) {
+  Json rest = Json::object();
+  for (const auto& [name, value] : object.items()) {
+    if (!std::ranges::contains(names, name)) rest[name] = value;
+  }
+  return rest;
+}
+
+}  // namespace
+
+std::string json_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+std::string result_text(const Json& result) {
+  return members_text(result, [](std::string_view, const Json& value) { return json_text(value); });
+}
+
+std::string summary_text(const Json& result) {
+  return members_text(result, [](std::string_view name, const Json& value) {
+    const bool bulky = name == "sass" || name == "accuracy";
+    return bulky ? json_text(without(value, {"text", "hoisted", "listing", "profile"})) : json_text(value);
+  });
+}
+
+Ending make_ending(std::string status, const Json& result, const Json& artifacts) {
+  Ending ending{std::move(status), utc_now(), summary_text(result), pack(result_text(result)),
+                pack(json_text(artifacts))};
+  if (const auto gpu = result.find("gpu"); gpu != result.end() && gpu->is_object()) {
+    ending.gpu = searchable(gpu->value("name", "") + "\n" + gpu->value("uuid", ""));
+  }
+  return ending;
+}
+
+Json error_result(std::string_view code, std::string_view message) {
+  return {{"error", {{"code", code}, {"message", message}, {"diagnostics", Json::array()}}}};
+}
+
+std::string unpack(std::string_view packed) {
+  const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
+  if (size < ZSTD_CONTENTSIZE_ERROR) {
+    std::string text(size, '\0');
+    if (ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size()) == size) return text;
+  }
+  throw std::runtime_error("a stored run is damaged");
+}
+
+std::string fingerprint(const Json& request) {
+  Json what = Json::array();
+  for (const char* field : {"expr", "type", "args", "prelude", "setup", "flags", "feed", "sweep"}) {
+    what.push_back(request.value(field, Json()));
+  }
+  return sha256(json_text(what)).substr(0, 24);
+}
+
+std::string searchable(std::string_view text) {
+  constexpr std::string_view wildcards = "%_\\";
+  std::string plain(text);
+  for (char& letter : plain) {
+    if (const std::size_t place = wildcards.find(letter); place != std::string_view::npos) {
+      letter = static_cast<char>(place + 1);
+    } else if (static_cast<unsigned char>(letter) < ' ') {
+      letter = '\n';
+    } else if (letter >= 'A' && letter <= 'Z') {
+      letter += 'a' - 'A';
+    }
+  }
+  return plain;
+}
+
+std::string search_words(const Json& request) {
+  std::string words;
+  const auto add = [&](const Json& value) {
+    if (!value.is_string()) return;
+    const auto& text = value.get_ref<const std::string&>();
+    std::size_t size = std::min(text.size(), searched_bytes);
+    while ((text[size] & 0xc0) == 0x80) --size;  // Not in the middle of a character.
+    if (size > 0) words += searchable(std::string_view(text).substr(0, size)) + "\n";
+  };
+  for (const char* field : {"expr", "type", "args", "flags", "title", "tags", "author", "prelude", "setup"}) {
+    // A string iterates as itself.
+    if (const auto found = request.find(field); found != request.end())
+      std::for_each(found->begin(), found->end(), add);
+  }
+  return words;
+}
+
+}  // namespace opclock

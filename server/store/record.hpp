@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "jit/support/json.hpp"
+
+namespace opclock {
+
+/// How a run ended, in the form in which it is stored.
+struct Ending {
+  /// Empty, as is the rest, while the run has not ended.
+  std::string status;
+  std::string finished_at;
+  /// JSON text of the result without its bulk.
+  std::string summary;
+  /// Compressed JSON text.
+  std::string result;
+  std::string artifacts;
+  /// The name and UUID of the GPU, for searching.
+  std::string gpu;
+};
+
+struct RunRecord {
+  std::int64_t seq = 0;
+  std::string id;
+  std::string batch;
+  std::string author;
+  std::string created_at;
+  Json request;
+  Ending ending;
+  /// Until it ends: which GPUs may take it (see Target), and how far it has come.
+  std::string target;
+  std::string stage;
+  /// JSON text of the result so far, or empty.
+  std::string partial;
+
+  [[nodiscard]] bool ended() const { return !ending.status.empty(); }
+};
+
+/// Compact JSON. Bytes that are not UTF-8, as a compiler's log may have, are replaced.
+std::string json_text(const Json& json);
+
+/// JSON text of a result with every member present, null where `result` lacks it.
+std::string result_text(const Json& result);
+std::string summary_text(const Json& result);
+
+Ending make_ending(std::string status, const Json& result, const Json& artifacts);
+/// The result of a run that has nothing but an error.
+Json error_result(std::string_view code, std::string_view message);
+
+/// The text of Ending::result or Ending::artifacts.
+std::string unpack(std::string_view packed);
+
+/// Equal for requests that measure the same thing, whoever sent them and whichever GPU they ask for.
+std::string fingerprint(const Json& request);
+
+/// Text as it is stored for searching, and as it is looked for: lower case, and with nothing that LIKE would take for
+/// a wildcard. An ESCAPE clause would keep SQLite from using its index.
+std::string searchable(std::string_view text);
+std::string search_words(const Json& request);
+
+}  // namespace opclock

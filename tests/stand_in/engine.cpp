@@ -1,0 +1,101 @@
+// Stands in for the engine, so that the service can be tested with runs of known length and fate. It measures nothing.
+//
+// STAND_IN_GPUS lists GPUs as NAME:UUID:ARCH,... One is down while the folder STAND_IN_FLAGS has a file named as its
+// UUID. The expression is an order:
+//   sleep MS     takes that long
+//   hold FILE    stays in the stage "measuring" until STAND_IN_FLAGS has that file
+//   fail, throw  fails as a user's code does, or as ours does
+//   lose_gpu     reports that the GPU's worker is gone
+// Anything else ends at once, with a latency of as many cycles as it has characters.
+
+#include "jit/engine.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <format>
+#include <sstream>
+#include <thread>
+
+namespace opclock {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+bool flag_set(const std::string& name) { return std::filesystem::exists(setting("STAND_IN_FLAGS") + "/" + name); }
+
+void obey(const std::string& order, const std::stop_token& stop) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto waiting = [&] {
+    if (order.starts_with("hold ")) return !flag_set(order.substr(5));
+    return order.starts_with("sleep ") && std::chrono::steady_clock::now() - start < 1ms * std::stoi(order.substr(6));
+  };
+  while (waiting() && !stop.stop_requested()) std::this_thread::sleep_for(10ms);
+  if (order == "throw") throw std::logic_error("a secret of the daemon");
+}
+
+Outcome ended_by(const char* status, const char* code) {
+  return {status, {{"error", {{"code", code}, {"message", "As ordered."}, {"diagnostics", Json::array()}}}}};
+}
+
+}  // namespace
+
+struct Engine::Parts {};
+
+Engine::Engine(const EngineSettings&) {}
+Engine::~Engine() = default;
+
+std::vector<GpuStatus> Engine::gpus() const {
+  std::vector<GpuStatus> gpus;
+  std::istringstream list(setting("STAND_IN_GPUS"));
+  for (GpuInfo info{.sm_count = 100, .driver = "13.0"}; std::getline(list, info.name, ':') &&
+                                                        std::getline(list, info.uuid, ':') &&
+                                                        std::getline(list, info.arch, ',');) {
+    const bool down = flag_set(info.uuid);
+    gpus.push_back({info, !down, down ? "it fell off the bus" : ""});
+  }
+  return gpus;
+}
+
+Json Engine::toolchain() const { return {{"nvrtc", "none"}, {"opclock", OPCLOCK_VERSION}}; }
+
+Outcome Engine::run(const Request& request, const RunControl& control) {
+  const std::string sass = "FADD R0, R1, R2";
+  Json result{
+      {"verdict", "verified"},
+      {"sass",
+       {{"text", sass}, {"instructions", 1}, {"opcodes", {{"FADD", 1}}}, {"registers", 3}, {"listing", Json::array()}}},
+      {"toolchain", toolchain()},
+      {"timings_ms", {{"pid", getpid()}, {"background", control.job.background ? 1 : 0}}}};
+  control.progress("compiling", Json::object());
+  control.progress("measuring", result);
+  obey(request.expr, control.job.stop);
+  if (control.job.stop.stop_requested()) return ended_by("cancelled", "cancelled");
+  if (request.expr == "fail") return ended_by("failed", "compile_error");
+  if (request.expr == "lose_gpu") return ended_by("failed", "gpu_unavailable");
+
+  for (const GpuStatus& gpu : gpus()) {
+    if (gpu.info.uuid != control.gpu_uuid) continue;
+    result["gpu"] = {{"name", gpu.info.name}, {"uuid", gpu.info.uuid}, {"arch", gpu.info.arch}};
+    result["latency"] = {{"cycles", request.expr.size()}, {"ns", request.expr.size()}, {"spread", 0}};
+  }
+  const Json kernels = Json::array({{{"name", "once"}, {"sass", sass}}});
+  return {control.gpu_uuid ? "measured" : "compiled",
+          result,
+          {{"kernels", kernels}, {"ptx", ""}, {"source", request.expr}}};
+}
+
+// Weak, so that the real ones win wherever the linker has them for other reasons.
+[[gnu::weak]] bool gpu_fits(const GpuInfo& gpu, std::string_view wanted_gpu, std::string_view wanted_arch) {
+  return (gpu.uuid == wanted_gpu || gpu.name.contains(wanted_gpu)) && (wanted_arch.empty() || gpu.arch == wanted_arch);
+}
+
+[[gnu::weak]] std::string standalone_source(const Json&, const Json& artifacts) { return artifacts.at("source"); }
+
+}  // namespace opclock
