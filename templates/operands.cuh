@@ -1,0 +1,163 @@
+// Operands: where their values come from, and the list that carries them to the expression.
+#ifndef OPCLOCK_OPERANDS_CUH
+#define OPCLOCK_OPERANDS_CUH
+
+#include "words.cuh"
+
+namespace opclock {
+
+/// Fills a leaf that is a number, or a class made from numbers (half, bf16, fp8 and their pairs).
+template <class T> OPCLOCK_INLINE bool set_number(T& leaf, double number) {
+  const float single = float(number);
+  if constexpr (is_floating<T>) leaf = T(number);
+  else if constexpr (!__is_class(T) || __is_aggregate(T)) return false;
+  else if constexpr (makes<T, float, float>) Storage<T>::copy(leaf, T(single, single));
+  else if constexpr (makes<T, float>) Storage<T>::copy(leaf, T(single));
+  else if constexpr (makes<T, float2>) Storage<T>::copy(leaf, T(float2{single, single}));
+  else if constexpr (makes<T, float4>) Storage<T>::copy(leaf, T(float4{single, single, single, single}));
+  else return false;
+  return true;
+}
+
+/// Gives each leaf a value that fills its type and takes no short cut: not zero, one or a power of two. Later
+/// operands are smaller, so that a quotient is not zero.
+struct Ordinary {
+  unsigned position;
+
+  template <class T> OPCLOCK_INLINE void operator()(T& leaf) {
+    const unsigned n = position++;
+    if constexpr (same<T, bool>) {
+      leaf = true;
+    } else if constexpr (is_integer<T>) {
+      constexpr unsigned bits = 8 * sizeof(T);
+      constexpr unsigned __int128 pattern = (unsigned __int128)0x6b8b4567327b23c5ull << 64 | 0x643c986966334873ull;
+      leaf = T((pattern >> (128 - bits + n % 4 * (bits / 8))) + 2 * (n / 4 % 8)) | 1;
+    } else if (!set_number(leaf, 0.3456789012345678 + 0.4321098765432109 / (1 + n))) {
+      // An ordinary number in every floating-point format, whatever the members are.
+      memset((void*)&leaf, 0x3d - n % 4, sizeof(T));
+    }
+  }
+};
+
+template <class T> constexpr bool needs_initialiser = is_pointer<T>;
+
+template <bool Split, class T> OPCLOCK_INLINE void make_ordinary(T& value, unsigned position) {
+  static_assert(!needs_initialiser<Plain<T>>, "a pointer needs an initialiser, such as an array from the prelude");
+  Ordinary fill{position};
+  each_leaf<Split>(const_cast<Plain<T>&>(value), fill);
+}
+
+/// Replaces each numeric leaf with a member of a value class.
+struct Probe {
+  protocol::ValueClass wanted;
+
+  template <class T> OPCLOCK_INLINE void operator()(T& leaf) const {
+    using protocol::ValueClass;
+    if constexpr (is_integer<T>) {
+      const T top = T(1) << (8 * sizeof(T) - 2);
+      if (wanted == ValueClass::zero) leaf = 0;
+      if (wanted == ValueClass::narrow) leaf = (leaf & 31) | 67;
+      if (wanted == ValueClass::wide) leaf = (leaf & (top - 1)) | top | 5;
+      if (wanted == ValueClass::negative && is_signed<T>) leaf = leaf > 0 ? T(0 - leaf) : T(leaf - (leaf == 0));
+    } else if constexpr (!is_pointer<T> && !same<T, bool>) {
+      const double infinity = __longlong_as_double(0x7ffll << 52);
+      const bool wide = same<T, double>;
+      double number = 0;
+      if (wanted == ValueClass::tiny) number = wide ? 1e-310 : same<T, float> ? 1e-40 : 1e-6;
+      if (wanted == ValueClass::huge) number = wide ? 1e300 : same<T, float> ? 1e22 : 6e4;
+      if (wanted == ValueClass::infinite) number = infinity;
+      if (wanted == ValueClass::nan) number = __longlong_as_double(0xfffll << 51);
+      if constexpr (is_floating<T>) {
+        if (wanted == ValueClass::negative) number = leaf == 0 ? -1.5 : -fabs(double(leaf));
+      } else if (wanted == ValueClass::negative) {
+        number = -1.5;
+      }
+      set_number(leaf, number);
+    }
+  }
+};
+
+/// What initialisers and the setup may use. The generator is SplitMix64, seeded by thread, so that runs repeat.
+struct Thread {
+  const int lane = threadIdx.x % 32;
+  unsigned long long opclock_state = threadIdx.x * 0xd1342543de82ef95ull;
+
+  OPCLOCK_INLINE unsigned long long opclock_next() {
+    unsigned long long bits = opclock_state += 0x9e3779b97f4a7c15ull;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9ull;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebull;
+    return bits ^ bits >> 31;
+  }
+
+  /// Integers from `low` to `high`, both included; other numbers from `low` up to `high`.
+  template <class Low, class High> OPCLOCK_INLINE auto uniform(Low low, High high) {
+    using T = decltype(true ? Low(low) : High(high));
+    if constexpr (is_integer<T>) {
+      const unsigned long long span = (unsigned long long)T(high) - (unsigned long long)T(low) + 1;
+      return T(T(low) + (span == 0 ? opclock_next() : __umul64hi(opclock_next(), span)));
+    } else {
+      return T(double(low) + (double(high) - double(low)) * (double(opclock_next() >> 11) * 0x1p-53));
+    }
+  }
+
+  template <class T> OPCLOCK_INLINE T random_bits() {
+    unsigned long long words[(sizeof(T) + 7) / 8];
+#pragma unroll
+    for (auto& word : words) word = same<T, bool> ? opclock_next() & 1 : opclock_next();
+    Storage<T> made;
+    memcpy((void*)&made.value, words, sizeof(T));
+    return made.value;
+  }
+};
+
+template <unsigned Index, class T> struct Operand {
+  static_assert(sizeof(T) <= 4 * protocol::max_words, "an operand may have at most 256 bytes");
+  Storage<Plain<T>> held;
+};
+
+template <unsigned Index, class T> OPCLOCK_INLINE Plain<T>& get(Operand<Index, T>& operand) { return operand.held.value; }
+template <unsigned Index, class T> __device__ T* declared_type(Operand<Index, T>&);
+
+/// A list of `Operand`s, each with its type as it was declared.
+template <class... Members> struct Operands : Members... {
+  static constexpr unsigned count = sizeof...(Members);
+
+  /// Calls `visit(value, index, is_const)` for each operand.
+  template <class Visit> OPCLOCK_INLINE void each(Visit visit) { (one(static_cast<Members&>(*this), visit), ...); }
+
+ private:
+  template <unsigned Index, class T, class Visit> OPCLOCK_INLINE static void one(Operand<Index, T>& operand, Visit& visit) {
+    visit(operand.held.value, Index, is_const<T>);
+  }
+};
+
+template <unsigned Index, class T> OPCLOCK_INLINE Operand<Index, T> operand(const Plain<T>& value) {
+  Operand<Index, T> made;
+  made.held.copy(made.held.value, value);
+  return made;
+}
+
+template <class... Members> OPCLOCK_INLINE Operands<Members...> operands(Members... members) { return {members...}; }
+
+template <class T> struct ParameterOf { using Type = T; };
+template <class T, unsigned long N> struct ParameterOf<T[N]> { using Type = T (&)[N]; };
+template <class Pointer> struct Pointee;
+template <class T> struct Pointee<T*> { using Type = T; };
+
+/// The type that the expression sees operand `Index` as.
+template <class List, unsigned Index>
+using Parameter = typename ParameterOf<typename Pointee<decltype(declared_type<Index>(any_value<List>()))>::Type>::Type;
+
+/// The value of an operand that was declared without one. An array gets its own through `make_ordinary`.
+template <bool Split, class T> OPCLOCK_INLINE Plain<T> ordinary(unsigned position) {
+  Storage<Plain<T>> made;
+  make_ordinary<Split>(made.value, position);
+  return made.value;
+}
+
+/// Lets an address escape, so that the compiler takes shared memory as written and read by others.
+OPCLOCK_INLINE void escape(const volatile void* address) { asm volatile("" ::"l"(address) : "memory"); }
+
+}  // namespace opclock
+
+#endif

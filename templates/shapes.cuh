@@ -1,0 +1,235 @@
+// The bodies of the timed loops. docs/method.md says when each is right; the proof decides.
+//
+// `Problem` is the generated struct that holds the user's code. `Plan` holds the numbers that the host chose.
+#ifndef OPCLOCK_SHAPES_CUH
+#define OPCLOCK_SHAPES_CUH
+
+#include "operands.cuh"
+#include "registers.cuh"
+
+namespace opclock {
+
+/// The result of an expression that has none.
+struct Nothing {};
+
+/// What all shapes do with a problem's operands and result.
+template <class Problem> struct Shape {
+  using List = typename Problem::opclock_list;
+  static constexpr bool split = Problem::opclock_split;
+
+  const protocol::Arguments& arguments;
+  Slots slots;
+
+  OPCLOCK_INLINE static auto evaluate(List list) {
+    // Without this, the front end would merge the copies' loads and drop all but their last store.
+    asm volatile("" ::: "memory");
+    if constexpr (same<decltype(Problem::opclock_call(list)), void>) {
+      Problem::opclock_call(list);
+      return Nothing{};
+    } else {
+      return Problem::opclock_call(list);
+    }
+  }
+  using Result = decltype(evaluate(any_value<List>()));
+  static_assert(sizeof(Result) <= 4 * protocol::max_words, "a result may have at most 256 bytes");
+
+  /// Calls `visit(word, operand, index)` for each word of the const operands, or of the others.
+  template <class Visit> OPCLOCK_INLINE static void each_operand_word(List& list, bool constant, Visit visit) {
+    list.each([&](auto& value, unsigned operand, bool is_const) {
+      // Beside an operand that is fed, the others stay as they are.
+      const bool stays = Problem::opclock_fed < 0 ? is_const : int(operand) != Problem::opclock_fed;
+      if (stays == constant) each_word<split>(value, [&](auto& word, unsigned index) { visit(word, operand, index); });
+    });
+  }
+
+  template <class Visit> OPCLOCK_INLINE static void each_result_word(Result& result, Visit visit) {
+    if constexpr (!same<Result, Nothing>) each_word<split>(result, visit);
+  }
+
+  OPCLOCK_INLINE void load(List& list, bool constant) const {
+    each_operand_word(list, constant, [&](auto& word, unsigned operand, unsigned index) { slots.load(word, operand, index); });
+  }
+
+  OPCLOCK_INLINE void store(Result& result) const {
+    each_result_word(result, [&](auto& word, unsigned index) { slots.store(word, protocol::result_index, index); });
+  }
+};
+
+/// One evaluation for each trip: the yardstick for the others, and the SASS that the user reads. It is a loop so that
+/// work on const operands moves out as it does in them.
+template <class Problem> struct Once : Shape<Problem> {
+  typename Shape<Problem>::List list;
+
+  OPCLOCK_INLINE void begin() { this->load(list, true); }
+  OPCLOCK_INLINE void trip() {
+    this->load(list, false);
+    mark<protocol::fence_event>();
+    auto result = this->evaluate(list);
+    this->store(result);
+  }
+};
+
+/// A shape with `Plan::chains` sets of the operand words that `Plan::links` names. They share the other words.
+template <class Problem, class Plan> struct Chains : Shape<Problem> {
+  using Cells = Cell[Plan::operand_words ? Plan::operand_words : 1];
+  typename Shape<Problem>::List list;
+  Cells chains[Plan::chains];
+
+  /// Calls `visit(word, cell, operand, index)` for each linked word of `list`.
+  template <class Visit> OPCLOCK_INLINE void each_cell(Cells& cells, Visit visit) {
+    unsigned count = 0;
+    this->each_operand_word(list, false, [&](auto& word, unsigned operand, unsigned index) {
+      if (Plan::links(operand, index)) visit(word, cells[count++], operand, index);
+    });
+  }
+
+  OPCLOCK_INLINE void load_chains() {
+#pragma unroll
+    for (Cells& cells : chains) {
+      each_cell(cells, [&](auto word, Cell& cell, unsigned operand, unsigned index) {
+        this->slots.load(word, operand, index);
+        cell.set(word);
+      });
+    }
+  }
+
+  OPCLOCK_INLINE void begin() {
+    this->load(list, true);
+    this->load(list, false);
+    load_chains();
+  }
+
+  OPCLOCK_INLINE auto evaluate_fresh(Cells& cells) {
+    each_cell(cells, [](auto& word, Cell& cell, unsigned, unsigned) { word = cell.fresh<Plain<decltype(word)>>(); });
+    return this->evaluate(list);
+  }
+
+  /// A condition that stays in a predicate register. A plain comparison would be repeated inside the loop.
+  OPCLOCK_INLINE static bool predicate(unsigned condition) { return __any_sync(~0u, condition != 0); }
+};
+
+/// Each result enters the first linked words, and what they held moves on to the next: `a = f(a, b)` with one operand
+/// linked, `(a, b) = (f(a, b), a)` with two. With `Plan::guarded`, each step is under a predicate that is always true,
+/// which keeps ptxas from folding or fusing it with the next.
+template <class Problem, class Plan> struct Chained : Chains<Problem, Plan> {
+  using Cells = typename Chains<Problem, Plan>::Cells;
+  bool guards[3];
+
+  OPCLOCK_INLINE void begin() {
+    Chains<Problem, Plan>::begin();
+    if constexpr (Plan::guarded) repeat<3>([&](unsigned at) { guards[at] = this->predicate(this->arguments.always[at]); });
+  }
+
+  template <class T> OPCLOCK_INLINE void feed(Cells& cells, T value) {
+    Cell moving[Plan::result_words];
+    each_word<Shape<Problem>::split>(value, [&](auto& word, unsigned index) { moving[index].set(word); });
+    unsigned count = 0;
+    this->each_cell(cells, [&](auto word, Cell& cell, unsigned, unsigned) {
+      Cell& next = moving[count++ % Plan::result_words];
+      const Cell old = cell;
+      // A 32-bit result can only replace the low half of a 64-bit operand.
+      if constexpr (same<decltype(word), Pair> && sizeof(T) == 4) cell.set(join_pair(next.whole, cell.high));
+      else cell = next;
+      next = old;
+    });
+  }
+
+  OPCLOCK_INLINE void trip() {
+#pragma unroll
+    for (unsigned index = 0; index < Plan::steps * Plan::chains; ++index) {
+      Cells& cells = this->chains[index % Plan::chains];
+      // Neighbours under one predicate would merge into a real branch, so three take turns.
+      if (Plan::guarded && !guards[index % 3]) continue;
+      feed(cells, this->evaluate_fresh(cells));
+    }
+  }
+
+  OPCLOCK_INLINE void end() {
+#pragma unroll
+    for (Cells& cells : this->chains) {
+      this->each_cell(cells, [&](auto word, Cell& cell, unsigned, unsigned index) {
+        this->slots.store(cell.fresh<decltype(word)>(), protocol::result_index, index);
+      });
+    }
+  }
+};
+
+/// `Plan::steps` evaluations, where each operand word waits for the whole of the last result but keeps its value.
+template <class Problem, class Plan> struct Pinned : Chains<Problem, Plan> {
+  unsigned ready = 0;
+
+  /// One word that is ready when N words are: a tree, since a row of links would outlast the work.
+  template <unsigned N> OPCLOCK_INLINE unsigned gather(const unsigned* words) const {
+    if constexpr (N == 1) return words[0];
+    else return link(gather<N / 2>(words), gather<N - N / 2>(words + N / 2), this->arguments.keep_first);
+  }
+
+  OPCLOCK_INLINE void trip() {
+#pragma unroll
+    for (unsigned step = 0; step < Plan::steps; ++step) {
+      this->each_cell(this->chains[0], [&](auto& word, Cell& cell, unsigned, unsigned) {
+        using Word = Plain<decltype(word)>;
+        cell.whole = link(cell.whole, ready, this->arguments.keep_first);
+        if constexpr (same<Word, Pair>) {
+          cell.high = link(cell.high, ready, this->arguments.keep_first);
+          word = join_pair(cell.whole, cell.high);
+        } else {
+          word = word_of<Word>(cell.whole);
+        }
+        need(word);
+      });
+      // All operands are ready before the evaluation starts, so the links' time is a plain sum of stall counts.
+      mark<protocol::fence_event>();
+      auto result = this->evaluate(this->list);
+      unsigned words[Plan::result_registers];
+      unsigned count = 0;
+      this->each_result_word(result, [&](auto& word, unsigned index) {
+        if (!Plan::links(protocol::result_index, index)) return;
+        if constexpr (same<decltype(word), Pair&>) split_pair(word, words[count], words[count + 1]), count += 2;
+        else words[count++] = bits_of(word);
+      });
+      ready = gather<Plan::result_registers>(words);
+    }
+  }
+
+  OPCLOCK_INLINE void end() { this->slots.store(ready, protocol::result_index, 0); }
+};
+
+/// `Plan::steps` groups of `Plan::chains` evaluations, each with operands of its own. A branch that is never taken
+/// stores every result and reloads every operand, so nothing is dead or invariant and no link instruction runs.
+template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> {
+  Storage<typename Shape<Problem>::Result> results[Plan::chains];
+  bool never;
+
+  OPCLOCK_INLINE void begin() {
+    Chains<Problem, Plan>::begin();
+    never = this->predicate(this->arguments.never);
+  }
+
+  OPCLOCK_INLINE void trip() {
+#pragma unroll
+    for (unsigned step = 0; step < Plan::steps; ++step) {
+#pragma unroll
+      for (unsigned chain = 0; chain < Plan::chains; ++chain) {
+        auto result = this->evaluate_fresh(this->chains[chain]);
+        this->each_result_word(result, [](auto& word, unsigned) { need(word); });
+        results[chain].copy(results[chain].value, result);
+      }
+      if (__builtin_expect(never, 0)) {
+        end();
+        this->load_chains();
+        // Keeps ptxas from predicating a short block, whose instructions would then take issue slots.
+        __nanosleep(0);
+      }
+    }
+  }
+
+  OPCLOCK_INLINE void end() {
+#pragma unroll
+    for (auto& result : results) this->store(result.value);
+  }
+};
+
+}  // namespace opclock
+
+#endif

@@ -1,0 +1,60 @@
+// The few type traits that the harness needs. libcu++ has them too, but takes far longer to parse.
+#ifndef OPCLOCK_TRAITS_CUH
+#define OPCLOCK_TRAITS_CUH
+
+#define OPCLOCK_INLINE __device__ __forceinline__
+
+namespace opclock {
+
+template <class A, class B> constexpr bool same = false;
+template <class A> constexpr bool same<A, A> = true;
+template <class T, class... Types> constexpr bool one_of = (same<T, Types> || ...);
+
+template <class T> struct Unqualified { using Type = T; };
+template <class T> struct Unqualified<const T> { using Type = T; };
+template <class T> struct Unqualified<volatile T> { using Type = T; };
+template <class T> struct Unqualified<const volatile T> { using Type = T; };
+template <class T> struct Unqualified<T* __restrict__> { using Type = T*; };
+template <class T> struct Unqualified<T* const __restrict__> { using Type = T*; };
+template <class T> struct Unreferenced { using Type = T; };
+template <class T> struct Unreferenced<T&> { using Type = T; };
+template <class T> using Plain = typename Unqualified<typename Unreferenced<T>::Type>::Type;
+
+template <class T> constexpr bool is_const = same<const T, T>;
+template <class T> constexpr bool is_array = false;
+template <class T, unsigned long N> constexpr bool is_array<T[N]> = true;
+template <class T> constexpr bool is_pointer = false;
+template <class T> constexpr bool is_pointer<T*> = true;
+template <class T> constexpr bool is_floating = one_of<T, float, double>;
+template <class T> constexpr bool is_signed = one_of<T, char, signed char, short, int, long, long long, __int128>;
+template <class T>
+constexpr bool is_unsigned = one_of<T, unsigned char, unsigned short, unsigned, unsigned long, unsigned long long,
+                                    unsigned __int128, char16_t, char32_t>;
+template <class T> constexpr bool is_integer = is_signed<T> || is_unsigned<T>;
+
+template <class T> __device__ T& any_value();
+
+/// Whether `T(Args...)` is a constructor call or a conversion.
+template <class Void, class T, class... Args> constexpr bool makes_from = false;
+template <class T, class... Args>
+constexpr bool makes_from<decltype(void(T(any_value<Args>()...))), T, Args...> = true;
+template <class T, class... Args> constexpr bool makes = makes_from<void, T, Args...>;
+
+/// Calls `visit(index)` N times. A loop in its place is copied with every evaluation before it is unrolled, which
+/// makes the compile ten times slower.
+template <unsigned N, unsigned First = 0, class Visit> OPCLOCK_INLINE void repeat(Visit visit) {
+  if constexpr (N == 1) visit(First);
+  if constexpr (N > 1) repeat<N / 2, First>(visit), repeat<N - N / 2, First + N / 2>(visit);
+}
+
+/// Room for a T that no constructor has run on: operands need not be default-constructible.
+template <class T> union Storage {
+  T value;
+  OPCLOCK_INLINE Storage() {}
+  OPCLOCK_INLINE Storage(const Storage& other) { copy(value, other.value); }
+  OPCLOCK_INLINE static void copy(T& to, const T& from) { memcpy((void*)&to, (const void*)&from, sizeof(T)); }
+};
+
+}  // namespace opclock
+
+#endif
