@@ -13,6 +13,14 @@ add_executable(jit_tests $<TARGET_OBJECTS:test_main> ${jit_test_sources})
 target_link_libraries(jit_tests PRIVATE opclock_jit doctest::doctest)
 target_precompile_headers(jit_tests PRIVATE ${OPCLOCK_COMMON_HEADERS} <doctest/doctest.h>)
 
+# A stand-in for the NVIDIA driver: fake_driver/libcuda.so.1 beside the executables.
+add_library(fake_driver MODULE fake_driver/fake_driver.cpp fake_driver/fake_kernels.cpp)
+target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(fake_driver SYSTEM PRIVATE ${OPCLOCK_CUDA_INCLUDE})
+set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                                             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake_driver)
+add_dependencies(jit_tests fake_driver)
+
 file(GLOB server_test_sources CONFIGURE_DEPENDS unit/server/*.cpp)
 add_executable(server_tests $<TARGET_OBJECTS:test_main> ${server_test_sources})
 target_link_libraries(server_tests PRIVATE opclock_server doctest::doctest)

@@ -81,6 +81,9 @@ void deny_reaching_out() {
   filter.add(deny, {"execve", "execveat", "io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "unshare"});
   filter.add(deny, {"setns", "keyctl", "add_key", "request_key", "open_by_handle_at", "truncate"});
   filter.add(deny, {"chmod", "fchmodat", "fchmodat2", "chown", "lchown", "fchownat", "utime", "utimes", "utimensat"});
+  filter.add(deny, {"openat"}, {argument(2, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_TRUNC, O_RDONLY | O_TRUNC)});
+  filter.add(deny, {"open"}, {argument(1, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_TRUNC, O_RDONLY | O_TRUNC)});
+  filter.add(SCMP_ACT_ERRNO(ENOSYS), {"openat2"});
   filter.add(deny, {"setxattr", "lsetxattr", "removexattr", "lremovexattr"});
   filter.load();
 }

@@ -1,0 +1,100 @@
+#include <doctest/doctest.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <random>
+
+#include "jit/process/channel.hpp"
+#include "jit/process/sandbox.hpp"
+#include "jit/support/lru_cache.hpp"
+#include "tests/unit/processes.hpp"
+
+using namespace opclock;
+using namespace opclock::testing;
+
+namespace {
+
+/// Whether `attempt` succeeds in a process that is confined so.
+bool possible(const Sandbox& sandbox, const std::function<bool()>& attempt) {
+  const pid_t pid = fork();
+  if (pid == 0) {
+    confine(sandbox);
+    _exit(attempt() ? 10 : 11);
+  }
+  int status = 0;
+  waitpid(pid, &status, 0);
+  REQUIRE(WIFEXITED(status));
+  REQUIRE(WEXITSTATUS(status) >= 10);
+  return WEXITSTATUS(status) == 10;
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("process");
+
+TEST_CASE("any message survives packing, and a cut one is refused or shorter") {
+  std::mt19937 random(1);
+  for (int round = 0; round < 300; ++round) {
+    Message message(1 + random() % 5);
+    for (std::string& part : message) {
+      for (auto length = random() % 20; length > 0; --length) part += static_cast<char>(random() % 3 * 127);
+    }
+    const std::string bytes = pack(message);
+    CHECK(unpack(bytes).value() == message);
+    CHECK(unpack(bytes.substr(0, random() % bytes.size())).value_or(Message{}).size() < message.size());
+  }
+}
+
+TEST_CASE("a channel tells silence from the end, and refuses an oversized message") {
+  auto [ours, descriptor] = Channel::open();
+  const Channel theirs(std::move(descriptor));
+  CHECK(ours.receive(after_ms(1)).error() == Silence::timed_out);
+  const Message large{std::string(3 << 20, 'x'), ""};
+  const std::jthread sender([&] { theirs.send(large); });
+  CHECK((ours.receive().value() == large));
+  REQUIRE(write(theirs.descriptor(), "\xff\xff\xff\xff\xff\xff\xff\xff", 8) == 8);
+  CHECK(ours.receive().error() == Silence::closed);
+}
+
+TEST_CASE("the cache drops what was used longest ago, and stays within its capacity") {
+  LruCache<int> cache(10);
+  cache.put("a", 1, 4);
+  cache.put("b", 2, 4);
+  CHECK(cache.find("a") == 1);
+  cache.put("c", 3, 4);
+  CHECK_FALSE(cache.find("b").has_value());
+  cache.put("a", 4, 6);
+  cache.put("huge", 5, 11);
+  CHECK_FALSE(cache.find("huge").has_value());
+  CHECK(cache.find("a") == 4);
+  CHECK(cache.find("c") == 3);
+}
+
+TEST_CASE("a confined process reads what it was given, and changes or reaches nothing") {
+  const TemporaryFolder folder;
+  const std::string given = write_file(folder.path() / "given/file", "text");
+  const std::string other = write_file(folder.path() / "other", "text");
+  const std::string absent = folder.path() / "given/new";
+  const pid_t self = getpid();
+  for (const SystemCalls calls : {SystemCalls::compiler, SystemCalls::disassembler, SystemCalls::gpu_worker}) {
+    CAPTURE(static_cast<int>(calls));
+    const Sandbox sandbox{.calls = calls, .readable = {folder.path() / "given"}};
+    CHECK(possible(sandbox, [&] { return open(given.c_str(), O_RDONLY) >= 0; }));
+    CHECK_FALSE(possible(sandbox, [&] { return open(other.c_str(), O_RDONLY) >= 0; }));
+    CHECK_FALSE(possible(sandbox, [&] { return open(given.c_str(), O_WRONLY) >= 0; }));
+    CHECK_FALSE(possible(sandbox, [&] { return open(given.c_str(), O_RDONLY | O_TRUNC) >= 0; }));
+    CHECK_FALSE(possible(sandbox, [&] { return open(absent.c_str(), O_WRONLY | O_CREAT, 0600) >= 0; }));
+    CHECK_FALSE(possible(sandbox, [&] { return unlink(given.c_str()) == 0; }));
+    CHECK_FALSE(possible(sandbox, [&] { return truncate(other.c_str(), 0) == 0; }));
+    CHECK_FALSE(possible(sandbox, [&] { return chmod(other.c_str(), 0777) == 0; }));
+    CHECK_FALSE(possible(sandbox, [] { return socket(AF_INET, SOCK_STREAM, 0) >= 0; }));
+    CHECK_FALSE(possible(sandbox, [] { return socket(AF_INET6, SOCK_DGRAM, 0) >= 0; }));
+    CHECK_FALSE(possible(sandbox, [&] { return kill(self, 0) == 0; }));
+  }
+  CHECK(read_file(given) == "text");
+}
+
+TEST_SUITE_END();
