@@ -68,6 +68,9 @@ std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
     const std::size_t skipped = unprintable_length(text);
+    // Without a mark in between, stray bytes on either side could join to form a control character.
+    const bool splits_character = skipped > 0 && skipped < text.size() && !starts_character(text[skipped]);
+    if (splits_character) shown += '?';
     if (skipped == 0) shown += text[0];
     text.remove_prefix(std::max<std::size_t>(skipped, 1));
   }
