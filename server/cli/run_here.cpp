@@ -4,7 +4,6 @@
 #include <future>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -12,6 +11,7 @@
 #include "jit/engine.hpp"
 #include "server/cli/runner.hpp"
 #include "server/cli/terminal.hpp"
+#include "server/queue/fleet.hpp"
 
 namespace opclock {
 namespace {
@@ -39,24 +39,26 @@ std::vector<Job> expand(const std::vector<Json>& requests) {
   return jobs;
 }
 
-/// Gives each job the first GPU that fits, so that variants meet on the same one; "all" takes one of each model.
-std::vector<Job> place(const std::vector<Job>& jobs, const std::vector<GpuStatus>& gpus) {
+/// Chooses as a daemon would, then takes the first GPU that fits, so that variants meet on the same one.
+Job place(std::size_t index, const Request& request, const std::vector<FleetGpu>& gpus) {
+  const auto target = choose_target(request, gpus, true);
+  if (!target) return {index, std::unexpected(target.error())};
+  const auto gpu = std::ranges::find_if(gpus, [&](const FleetGpu& one) { return is_served(*target, {one}); });
+  return {index, request, target->empty() ? std::nullopt : std::optional(gpu->status.info.uuid)};
+}
+
+std::vector<Job> place_all(const std::vector<Job>& jobs, const Engine& engine) {
+  std::vector<FleetGpu> gpus;
+  for (GpuStatus& gpu : engine.gpus()) gpus.push_back({std::move(gpu), "this machine"});
   std::vector<Job> placed;
   for (const Job& job : jobs) {
-    const bool all = job.request && job.request->gpu == "all";
-    std::set<std::string> models;
-    for (const GpuStatus& gpu : gpus) {
-      if (!job.request || !gpu.up || !gpu_fits(gpu.info, all ? "" : job.request->gpu, job.request->arch)) continue;
-      if (!models.insert(gpu.info.name).second) continue;
-      placed.push_back({job.index, job.request, gpu.info.uuid});
-      if (!all) break;
-      placed.back().request->gpu = gpu.info.name;
+    if (!job.request) {
+      placed.push_back(job);
+    } else if (job.request->gpu == "all") {
+      for (const Request& request : for_each_model(*job.request, gpus)) placed.push_back(place(job.index, request, gpus));
+    } else {
+      placed.push_back(place(job.index, *job.request, gpus));
     }
-    if (!models.empty()) continue;
-    placed.push_back(job);
-    if (!job.request || all || job.request->gpu.empty()) continue;
-    const std::string message = std::format("No working GPU here fits \"{}\"; see `opclock doctor`.", job.request->gpu);
-    placed.back().request = std::unexpected(Error{"gpu_unknown", message});
   }
   return placed;
 }
@@ -69,7 +71,7 @@ Json carry_out(Engine& engine, const Job& job) {
     run["error"] = {{"code", error.code}, {"message", error.message}, {"diagnostics", Json::array()}};
     return run;
   }
-  const Outcome outcome = engine.run(*job.request, {.gpu_uuid = job.gpu_uuid});
+  const Outcome outcome = engine.run(*job.request, {.gpu_uuid = job.gpu_uuid, .progress = [](std::string_view, const Json&) {}});
   run["author"] = job.request->author;
   run["title"] = job.request->title;
   run["tags"] = job.request->tags;
@@ -86,7 +88,7 @@ std::vector<Json> run_here(const std::vector<Json>& requests, EngineSettings set
   // Children that are started ahead pay off only when more runs follow.
   settings.keep_warm = jobs.size() > 4;
   Engine engine(settings);
-  jobs = place(jobs, engine.gpus());
+  jobs = place_all(jobs, engine);
 
   std::vector<Json> runs(jobs.size());
   const ProgressBar bar;
