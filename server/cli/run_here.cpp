@@ -55,7 +55,8 @@ std::vector<Job> place_all(const std::vector<Job>& jobs, const Engine& engine) {
     if (!job.request) {
       placed.push_back(job);
     } else if (job.request->gpu == "all") {
-      for (const Request& request : for_each_model(*job.request, gpus)) placed.push_back(place(job.index, request, gpus));
+      for (const Request& request : for_each_model(*job.request, gpus))
+        placed.push_back(place(job.index, request, gpus));
     } else {
       placed.push_back(place(job.index, *job.request, gpus));
     }
@@ -71,7 +72,8 @@ Json carry_out(Engine& engine, const Job& job) {
     run["error"] = {{"code", error.code}, {"message", error.message}, {"diagnostics", Json::array()}};
     return run;
   }
-  const Outcome outcome = engine.run(*job.request, {.gpu_uuid = job.gpu_uuid, .progress = [](std::string_view, const Json&) {}});
+  const Outcome outcome =
+      engine.run(*job.request, {.gpu_uuid = job.gpu_uuid, .progress = [](std::string_view, const Json&) {}});
   run["author"] = job.request->author;
   run["title"] = job.request->title;
   run["tags"] = job.request->tags;

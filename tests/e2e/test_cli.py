@@ -1,14 +1,17 @@
 """The command line. The stand-in engine gives known figures and delays; the real one runs without a GPU."""
 
 import csv
+import http.server
 import io
 import json
 import os
 import pty
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
+import threading
 import unittest
 from pathlib import Path
 
@@ -162,6 +165,23 @@ class WithDaemon(CommandLine):
             closed.bind(("127.0.0.1", 0))
             address = f"127.0.0.1:{closed.getsockname()[1]}"
             self.assertIn("opclock serve", self.opclock("run", "a", "--server", address, status=2))
+
+    def test_https_needs_a_trusted_certificate(self):
+        class EmptyHistory(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.wfile.write(b'HTTP/1.1 200 OK\r\nContent-Length: 12\r\n\r\n{"runs": []}')
+
+        make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        subprocess.run([*make.split(), "-keyout", "key", "-out", "cert"], cwd=self.folder, check=True)
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(self.folder / "cert", self.folder / "key")
+        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), EmptyHistory))
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever).start()
+        self.addCleanup(server.shutdown)
+        self.env["OPCLOCK_SERVER"] = f"https://127.0.0.1:{server.server_port}"
+        self.assertIn("verification failed", self.opclock("list", status=2))
+        self.assertEqual(self.json("list", "--ca-file", "cert"), [])
 
     def start_batch(self):
         """Returns once the command, on a terminal, has drawn its progress bar."""
