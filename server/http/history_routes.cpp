@@ -72,7 +72,7 @@ Reply compare(Service& service, const Call& call) {
 
 std::string artifacts_of(const RunRecord& run) {
   if (!run.ended()) throw Refusal("conflict", "The run has not ended.");
-  std::string text = unpack(run.ending.artifacts);
+  std::string text = decompress(run.ending.artifacts);
   if (text == "null" || text == "{}") throw Refusal("not_found", "The run ended before it had any kernels.");
   return text;
 }
@@ -85,7 +85,7 @@ Reply standalone(Service& service, const Call& call) {
   const RunRecord run = existing_run(service, call.id, Detail::artifacts);
   const Json kernels = Json::parse(artifacts_of(run));
   if (run.ending.status == "failed") throw Refusal("conflict", "The run failed, so there is no measurement to repeat.");
-  return {.body = standalone_source(Json::parse(unpack(run.ending.result)), kernels),
+  return {.body = standalone_source(Json::parse(decompress(run.ending.result)), kernels),
           .content_type = "text/plain; charset=utf-8",
           .headers = {{"Content-Disposition", std::format(R"(attachment; filename="opclock-{}.cu")", run.id)}}};
 }

@@ -26,7 +26,7 @@ Json head_of(const RunRecord& run, const std::string& base_url) {
 }
 
 std::string result_of(const RunRecord& run, Detail detail, const std::vector<FleetGpu>& gpus) {
-  if (run.ended()) return detail == Detail::summary ? run.ending.summary : unpack(run.ending.result);
+  if (run.ended()) return detail == Detail::summary ? run.ending.summary : decompress(run.ending.result);
   if (!run.partial.empty()) return detail == Detail::summary ? summary_text(Json::parse(run.partial)) : run.partial;
   Json result = Json::object();
   if (!is_served(run.target, gpus)) {

@@ -30,8 +30,8 @@ void write_run(std::ostream& out, const RunRecord& run) {
   }
   head["status"] = run.ending.status;
   head["finished_at"] = run.ending.finished_at;
-  out << R"({"run":)" << json_text(head) << R"(,"result":)" << unpack(run.ending.result) << R"(,"artifacts":)"
-      << unpack(run.ending.artifacts) << "}\n";
+  out << R"({"run":)" << json_text(head) << R"(,"result":)" << decompress(run.ending.result) << R"(,"artifacts":)"
+      << decompress(run.ending.artifacts) << "}\n";
 }
 
 RunRecord to_record(const Json& line) {

@@ -176,7 +176,7 @@ void insert_runs(Transaction& transaction, std::span<const RunRecord> runs) {
   transaction.insert("run_search (rowid, words, gpu)", words);
 }
 
-void end_run(Transaction& transaction, std::int64_t seq, const Ending& ending) {
+void end_run(Transaction& transaction, std::int64_t seq, const RunEnding& ending) {
   transaction.query("UPDATE runs SET status = $2, finished_at = $3, summary = $4 WHERE seq = $1",
                     {seq, ending.status, ending.finished_at, ending.summary});
   transaction.query("INSERT INTO run_bodies VALUES ($1, $2, $3)", {seq, Blob{ending.result}, Blob{ending.artifacts}});

@@ -12,7 +12,7 @@
 
 namespace opclock {
 
-/// How much of a run's Ending to read. Each includes the ones before.
+/// How much of a run's RunEnding to read. Each includes the ones before.
 enum class Detail { summary, result, artifacts };
 
 /// An empty member does not filter.
@@ -54,6 +54,6 @@ void delete_run(Database& database, const std::string& id);
 /// Adds runs, which have their seq, to the history but not to the queue.
 void insert_runs(Transaction& transaction, std::span<const RunRecord> runs);
 /// Stores the ending of a run that has just been taken off the queue.
-void end_run(Transaction& transaction, std::int64_t seq, const Ending& ending);
+void end_run(Transaction& transaction, std::int64_t seq, const RunEnding& ending);
 
 }  // namespace opclock

@@ -20,7 +20,7 @@ constexpr std::array result_members{"verdict",     "latency",  "throughput",  "c
 /// How much of each field can be searched.
 constexpr std::size_t searched_bytes = 4096;
 
-std::string pack(std::string_view text) {
+std::string compress(std::string_view text) {
   std::string packed(ZSTD_compressBound(text.size()), '\0');
   const std::size_t size = ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), ZSTD_CLEVEL_DEFAULT);
   if (ZSTD_isError(size)) throw std::runtime_error(ZSTD_getErrorName(size));
@@ -67,9 +67,9 @@ std::string summary_text(const Json& result) {
   });
 }
 
-Ending make_ending(std::string status, const Json& result, const Json& artifacts) {
-  Ending ending{std::move(status), utc_now(), summary_text(result), pack(result_text(result)),
-                pack(json_text(artifacts))};
+RunEnding make_ending(std::string status, const Json& result, const Json& artifacts) {
+  RunEnding ending{std::move(status), utc_now(), summary_text(result), compress(result_text(result)),
+                   compress(json_text(artifacts))};
   if (const auto gpu = result.find("gpu"); gpu != result.end() && gpu->is_object()) {
     ending.gpu = searchable(gpu->value("name", "") + "\n" + gpu->value("uuid", ""));
   }
@@ -80,7 +80,7 @@ Json error_result(std::string_view code, std::string_view message) {
   return {{"error", {{"code", code}, {"message", message}, {"diagnostics", Json::array()}}}};
 }
 
-std::string unpack(std::string_view packed) {
+std::string decompress(std::string_view packed) {
   const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
   if (size < ZSTD_CONTENTSIZE_ERROR) {
     std::string text(size, '\0');

@@ -9,7 +9,7 @@
 namespace opclock {
 
 /// How a run ended, in the form in which it is stored.
-struct Ending {
+struct RunEnding {
   /// Empty, as is the rest, while the run has not ended.
   std::string status;
   std::string finished_at;
@@ -29,7 +29,7 @@ struct RunRecord {
   std::string author;
   std::string created_at;
   Json request;
-  Ending ending;
+  RunEnding ending;
   /// Until it ends: which GPUs may take it (see Target), and how far it has come.
   std::string target;
   std::string stage;
@@ -46,12 +46,12 @@ std::string json_text(const Json& json);
 std::string result_text(const Json& result);
 std::string summary_text(const Json& result);
 
-Ending make_ending(std::string status, const Json& result, const Json& artifacts);
+RunEnding make_ending(std::string status, const Json& result, const Json& artifacts);
 /// The result of a run that has nothing but an error.
 Json error_result(std::string_view code, std::string_view message);
 
-/// The text of Ending::result or Ending::artifacts.
-std::string unpack(std::string_view packed);
+/// The text of RunEnding::result or RunEnding::artifacts.
+std::string decompress(std::string_view packed);
 
 /// Equal for requests that measure the same thing, whoever sent them and whichever GPU they ask for.
 std::string fingerprint(const Json& request);

@@ -117,7 +117,7 @@ void publish_progress(Database& database, const Claim& claim, const std::string&
   });
 }
 
-bool finish_run(Database& database, const Claim& claim, const Ending& ending) {
+bool finish_run(Database& database, const Claim& claim, const RunEnding& ending) {
   bool held = false;
   database.transact([&](Transaction& transaction) {
     const Rows rows =
@@ -155,7 +155,7 @@ std::size_t release_abandoned(Database& database, bool all) {
 }
 
 std::size_t cancel_runs(Database& database, const std::vector<std::string>& ids) {
-  const Ending ending = make_ending("cancelled", error_result("cancelled", "The run was cancelled."), nullptr);
+  const RunEnding ending = make_ending("cancelled", error_result("cancelled", "The run was cancelled."), nullptr);
   Rows rows;
   database.transact([&](Transaction& transaction) {
     rows = transaction.query("DELETE FROM queue WHERE id IN (SELECT value FROM @EACH($1)) RETURNING seq, batch",

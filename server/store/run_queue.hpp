@@ -57,7 +57,7 @@ std::set<std::string> renew_claims(Database& database, const std::vector<Claim>&
 /// Lets other boxes see how far a run has come.
 void publish_progress(Database& database, const Claim& claim, const std::string& stage, const std::string& partial);
 /// False, and nothing is stored, if the claim no longer counts.
-bool finish_run(Database& database, const Claim& claim, const Ending& ending);
+bool finish_run(Database& database, const Claim& claim, const RunEnding& ending);
 /// Puts a run back in the queue or, after max_tries, fails it with `reason`.
 void release_run(Database& database, const Claim& claim, std::string_view reason);
 /// Releases the runs whose lease has run out or, with `all`, every claimed run. Returns how many.

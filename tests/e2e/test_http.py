@@ -104,7 +104,9 @@ class TestTokens(OnSqlite):
         browser = {"Cookie": "other=1; " + cookie.split(";")[0], "Origin": daemon.url}
         self.assertEqual(daemon.get("/api/v1/session", browser), {"tokens_required": True, "name": "ada"})
         self.assertEqual(daemon.post({"expr": "a"}, headers=browser).json["author"], "ada")
-        self.assertEqual(daemon.post({"expr": "a"}, headers=browser | {"Origin": "http://x.example"}).refusal, FORBIDDEN)
+        self.assertEqual(
+            daemon.post({"expr": "a"}, headers=browser | {"Origin": "http://x.example"}).refusal, FORBIDDEN
+        )
         self.assertIn("Max-Age=0", daemon.call("DELETE", "/api/v1/session", headers=browser).headers["Set-Cookie"])
         proxied = daemon.call("POST", "/api/v1/session", {"token": token}, {"X-Forwarded-Proto": "https"})
         self.assertIn("; Secure", proxied.headers["Set-Cookie"])
@@ -114,7 +116,11 @@ class TestInput(OnSqlite):
     def test_json_is_read_as_people_send_it(self):
         daemon = self.start()
         form = {"Content-Type": "application/x-www-form-urlencoded"}
-        for body in (b'\xef\xbb\xbf{\r\n"expr": "a+b"\r\n}\r\n', b'{"expr": "a+b"} // why', b" " * 4_000_000 + b'{"expr":"a+b"}'):
+        for body in (
+            b'\xef\xbb\xbf{\r\n"expr": "a+b"\r\n}\r\n',
+            b'{"expr": "a+b"} // why',
+            b" " * 4_000_000 + b'{"expr":"a+b"}',
+        ):
             self.assertEqual(daemon.post(body, headers=form).json["request"]["expr"], "a+b")
 
     def test_bad_bodies_are_refused_with_their_cause(self):
@@ -143,7 +149,9 @@ class TestInput(OnSqlite):
                 reply = daemon.post(body)
                 self.assertEqual(reply.refusal, refusal)
                 self.assertIn(cause, reply.json["error"]["message"])
-        self.assertEqual(daemon.post(b"--x--", headers={"Content-Type": "multipart/form-data; boundary=x"}).refusal, BAD)
+        self.assertEqual(
+            daemon.post(b"--x--", headers={"Content-Type": "multipart/form-data; boundary=x"}).refusal, BAD
+        )
         chunked = "POST /api/v1/runs HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
         self.assertIn("length_required", raw(daemon, chunked))
         self.assertEqual(daemon.get("/api/v1/runs")["runs"], [])
@@ -164,7 +172,9 @@ class TestInput(OnSqlite):
             body = bytearray(sample[1:-1] if chance.random() < 0.5 else sample)
             for _ in range(chance.randint(1, 3)):
                 at = chance.randrange(len(body))
-                body[at : at + chance.randint(0, 3)] = chance.choice([b"", b'"', b"[", b"}", b"\\u0000", b"\xc3", b"-1"])
+                body[at : at + chance.randint(0, 3)] = chance.choice(
+                    [b"", b'"', b"[", b"}", b"\\u0000", b"\xc3", b"-1"]
+                )
             reply = daemon.post(bytes(body))
             self.assertIn(reply.status, (200, 400, 413), body)
             self.assertTrue(reply.json)

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from service_case import OnPostgres, OnSqlite, held, ids, release
 
-AWKWARD = "<b>'); DROP TABLE runs; -- \"100%\" _ \\ $1 ? @NOW é 漢"
+AWKWARD = '<b>\'); DROP TABLE runs; -- "100%" _ \\ $1 ? @NOW é 漢'
 
 
 def listed(daemon, **parameters):
@@ -145,7 +145,9 @@ class RunTests:
             self.assertEqual(daemon.call("PATCH", path, change).refusal, (400, "bad_request"))
         self.assertEqual(daemon.call("DELETE", path).status, 204)
         self.assertEqual(daemon.call("DELETE", path).status, 404)
-        self.assertEqual((listed(daemon), listed(daemon, q="after"), daemon.get("/api/v1/labels")["tags"]), ([], [], []))
+        self.assertEqual(
+            (listed(daemon), listed(daemon, q="after"), daemon.get("/api/v1/labels")["tags"]), ([], [], [])
+        )
 
     def test_runs_are_compared_and_exported(self):
         daemon = self.start()
