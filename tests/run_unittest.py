@@ -18,6 +18,8 @@ class Result(unittest.TextTestResult):
 def main(script: Path) -> int:
     suite = unittest.defaultTestLoader.discover(str(script.parent), pattern=script.name)
     result = unittest.TextTestRunner(verbosity=2, resultclass=Result).run(suite)
+    failed = len(result.failures) + len(result.errors) + len(result.unexpectedSuccesses)
+    print(f"{result.passed} passed | {failed} failed | {len(result.skipped)} skipped", file=sys.stderr)
     if not result.wasSuccessful():
         return 1
     return 0 if result.passed else SKIPPED

@@ -13,6 +13,7 @@
 #include "server/cli/commands.hpp"
 #include "server/cli/service_options.hpp"
 #include "server/cli/terminal.hpp"
+#include "server/compare/text.hpp"
 
 namespace opclock {
 namespace {
@@ -32,7 +33,7 @@ void add_command(CLI::App& app, const char* name, const char* help, void (*decla
 }
 
 CLI::Option* add_text(CLI::App& app, const char* name, const char* kind, std::string& value, const char* help) {
-  return app.add_option(name, value, help)->type_name(kind);
+  return app.add_option(name, value, help)->option_text(kind);
 }
 
 /// An option that may be repeated. It takes one value each time, so that expressions may follow it.
@@ -43,12 +44,12 @@ CLI::Option* add_list(CLI::App& app, const char* name, const char* kind, std::ve
 
 void add_choice(CLI::App& app, const char* name, std::string& value, const std::vector<std::string>& choices,
                 const char* help) {
-  app.add_option(name, value, help)->type_name("")->check(CLI::IsMember(choices));
+  app.add_option(name, value, help)->option_text(as_text(choices))->check(CLI::IsMember(choices));
 }
 
 void add_format(CLI::App& app, std::string& format) {
   add_choice(app, "--format", format, {"text", "json", "markdown", "csv"}, "How to print the result");
-  app.add_flag_callback("--json", [&format] { format = "json"; }, "The same as --format json")->excludes("--format");
+  app.add_flag_callback("--json", [&format] { format = "json"; }, "The same as --format json");
 }
 
 void add_report(CLI::App& app, ReportSettings& report) {
@@ -58,9 +59,11 @@ void add_report(CLI::App& app, ReportSettings& report) {
 
 void add_server(CLI::App& app, ServerSettings& server, const std::string& default_url = "http://127.0.0.1:8642") {
   server.url = default_url;
-  add_text(app, "--server", "URL", server.url, "The daemon to ask")->envname("OPCLOCK_SERVER")->capture_default_str();
-  add_text(app, "--token", "TOKEN", server.token, "Its token, if it needs one")->envname("OPCLOCK_TOKEN");
-  add_text(app, "--ca-file", "FILE", server.ca_file, "Authorities to trust for https")->envname("SSL_CERT_FILE");
+  add_text(app, "--server", "URL", server.url, "The daemon to ask (or OPCLOCK_SERVER)")->envname("OPCLOCK_SERVER");
+  add_text(app, "--token", "TOKEN", server.token, "Its token, if it needs one (or OPCLOCK_TOKEN)")
+      ->envname("OPCLOCK_TOKEN");
+  add_text(app, "--ca-file", "FILE", server.ca_file, "Authorities to trust for https (or SSL_CERT_FILE)")
+      ->envname("SSL_CERT_FILE");
 }
 
 void add_runner(CLI::App& app, RunnerSettings& runner) {
@@ -88,7 +91,9 @@ void declare_run(CLI::App& app, RunCommand& command) {
   add_text(app, "--feed", "NAME", request.texts["feed"], "The operand that takes the result, as in a pointer chase");
   add_list(app, "--sweep", "N=1,2,4", request.sweeps, "A run for each value of a macro");
   add_text(app, "--reference", "EXPR", request.reference, "Measure the error against this expression");
-  app.add_flag("--agree", request.agree, "Check the others' results against the first's")->excludes("--reference");
+  app.add_flag("--agree", request.agree, "Check the others' results against the first's")
+      ->excludes("--reference")
+      ->option_text(" ");
   add_list(app, "--over", "a=LOW,HIGH", request.ranges, "An operand's range, for --reference and --agree");
   add_list(app, "--explain", "WHAT", request.lists["explain"], "Also measure: operands, parallelism")->delimiter(',');
   add_target(app, request.texts["gpu"], request.texts["arch"]);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <map>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -61,7 +62,10 @@ Json differing_fields(std::span<const Json> runs) {
   for (const std::string_view field : cost_fields) {
     std::vector<std::string> values;
     for (const Json& run : runs) values.push_back(text_at(run, field));
-    if (std::ranges::count(values, values[0]) == std::ssize(values)) continue;
+    // A run that failed or was only compiled has no GPU, which is not another GPU.
+    std::set<std::string_view> distinct(values.begin(), values.end());
+    if (!field.starts_with("request.")) distinct.erase("");
+    if (distinct.size() < 2) continue;
     differences.push_back({{"field", field}, {"values", values}});
   }
   return differences;

@@ -122,6 +122,7 @@ TEST_CASE("free runs win, and runs without a figure take no part") {
   CHECK(member(result["runs"][1], "throughput.ratio").is_null());
   CHECK(result["runs"][2]["latency"].is_null());
   CHECK(result["runs"][2]["diff"].is_null());
+  CHECK_FALSE(result["differences"].dump().contains("gpu"));
   CHECK(member(compare({failed, measured("x", 4, 128)}), "winners.latency.outcome") == "unknown");
   CHECK(comparison_markdown(result).contains("failed: compile\\_error"));
 }
