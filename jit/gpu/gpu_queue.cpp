@@ -23,6 +23,13 @@ GpuQueue::GpuQueue(const EngineSettings& settings, GpuInfo info, std::unique_ptr
       standby_(std::move(standby)),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
+GpuQueue::~GpuQueue() {
+  thread_.request_stop();
+  thread_.join();
+  // A command that is about to exit need not wait for the driver to free the context.
+  if (worker_ && !settings_.keep_warm) std::move(*worker_).abandon();
+}
+
 GpuStatus GpuQueue::status() const {
   const std::scoped_lock lock(mutex_);
   return {.info = info_, .up = problem_.empty(), .problem = problem_};
@@ -38,17 +45,15 @@ GpuResult GpuQueue::run(const GpuJob& job, const JobControl& control) {
   if (control.stop.stop_requested()) return std::unexpected(cancelled());
   std::promise<GpuResult> promise;
   std::future<GpuResult> result = promise.get_future();
-  // A copy gives this call an address of its own, even if another thread runs the same job.
-  const JobControl caller = control;
   {
     const std::scoped_lock lock(mutex_);
     const auto place = control.background ? waiting_.end() : std::ranges::find(waiting_, true, &Waiting::background);
-    waiting_.emplace(place, &job, &caller, control.background, std::move(promise));
+    waiting_.emplace(place, &job, &result, control.background, std::move(promise));
     wake_.notify_one();
   }
   const std::stop_callback withdraw(control.stop, [&] {
     const std::scoped_lock lock(mutex_);
-    const auto entry = std::ranges::find(waiting_, &caller, &Waiting::caller);
+    const auto entry = std::ranges::find(waiting_, &result, &Waiting::caller);
     if (entry == waiting_.end()) return;
     entry->result.set_value(std::unexpected(cancelled()));
     waiting_.erase(entry);

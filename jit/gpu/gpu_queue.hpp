@@ -21,6 +21,7 @@ class GpuQueue {
  public:
   /// `standby` is a worker that has not been opened, or null.
   GpuQueue(const EngineSettings& settings, GpuInfo info, std::unique_ptr<Worker> standby);
+  ~GpuQueue();
 
   [[nodiscard]] const std::string& uuid() const { return info_.uuid; }
   [[nodiscard]] GpuStatus status() const;
@@ -30,7 +31,7 @@ class GpuQueue {
  private:
   struct Waiting {
     const GpuJob* job;
-    const JobControl* caller;
+    const std::future<GpuResult>* caller;
     bool background;
     std::promise<GpuResult> result;
   };

@@ -22,6 +22,9 @@ class Worker {
   /// Nothing if the process died. After that, or after any error, the worker must be destroyed.
   std::optional<GpuResult> run(const GpuJob& job, unsigned launch_timeout_ms);
 
+  /// Ends the process without waiting for it, as the destructor would.
+  void abandon() && { bury(std::move(child_)); }
+
  private:
   Child child_;
   std::optional<std::vector<GpuInfo>> gpus_;

@@ -32,7 +32,7 @@ constexpr std::pair<std::string_view, CUresult> faults[] = {
 template <class T>
 T read_at(std::string_view bytes, std::size_t offset) {
   T value;
-  std::memcpy(&value, bytes.substr(offset).data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value, offset);
   return value;
 }
 

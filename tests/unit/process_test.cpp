@@ -36,7 +36,7 @@ bool possible(const Sandbox& sandbox, const std::function<bool()>& attempt) {
 TEST_SUITE_BEGIN("process");
 
 TEST_CASE("any message survives packing, and a cut one is refused or shorter") {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): repeatable on purpose
   for (int round = 0; round < 300; ++round) {
     Message message(1 + random() % 5);
     for (std::string& part : message) {
