@@ -5,9 +5,12 @@
 #include <sys/file.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <format>
+#include <fstream>
 
 #include "server/commands/service.hpp"
 #include "server/http/access.hpp"
@@ -32,6 +35,14 @@ LockFile lock_data_folder(const StoreSettings& store) {
         std::format("another daemon is using {}: stop it, or choose another --data", store.data.string()));
   }
   return file;
+}
+
+/// Overwrites the argument itself, which is what `ps` shows to every user.
+void hide_from_command_line(const std::string& secret) {
+  std::ifstream file("/proc/self/cmdline");
+  const std::string arguments(std::istreambuf_iterator<char>(file), {});
+  const std::size_t place = arguments.find(secret);
+  if (place != std::string::npos) std::fill_n(program_invocation_name + place, secret.size(), '*');
 }
 
 void prepare_process() {
@@ -74,6 +85,7 @@ void serve(const ServeSettings& settings) {
   if (!url.empty() && !url.starts_with("http://") && !url.starts_with("https://")) {
     throw std::runtime_error("--public-url must start with https:// or http://");
   }
+  hide_from_command_line(settings.store.database);
   prepare_process();
   // Blocked before any thread starts, so that only sigwait gets them.
   sigset_t stop_signals;

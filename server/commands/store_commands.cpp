@@ -17,7 +17,7 @@ namespace opclock {
 namespace {
 
 /// A mistyped folder should not pass for an empty history.
-const StoreSettings& existing(const StoreSettings& settings) {
+StoreSettings existing(const StoreSettings& settings) {
   if (settings.database.empty() && !std::filesystem::exists(settings.sqlite_file())) {
     throw std::runtime_error(std::format("there is no history in {}", settings.data.string()));
   }

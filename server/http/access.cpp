@@ -31,9 +31,10 @@ std::string authority_of(const std::string& url) {
   return scheme == std::string::npos ? "" : url.substr(scheme + 3, url.find('/', scheme + 3) - scheme - 3);
 }
 
-// A bare nginx `proxy_pass` adds no header and names loopback as the host. What gives it away is HTTP/1.0.
+// Of the clients in use, only proxies still speak HTTP/1.0.
 bool through_proxy(const Call& call) {
-  return call.version != "HTTP/1.1" || std::ranges::any_of(call.headers, [](const auto& header) {
+  return call.version != "HTTP/1.1" || is_web_server(call.peer, call.own) ||
+         std::ranges::any_of(call.headers, [](const auto& header) {
            const std::string& name = header.first;
            return name == "forwarded" || name == "via" || name == "x-real-ip" || name.starts_with("x-forwarded-");
          });
@@ -53,16 +54,16 @@ bool from_another_site(const Call& call, const ServeSettings& settings) {
 }  // namespace
 
 bool tokens_required(const ServeSettings& settings) {
-  const bool published = !settings.public_url.empty() && !is_loopback(without_port(authority_of(settings.public_url)));
-  return settings.require_tokens || published || !is_loopback(settings.host);
+  return settings.require_tokens || !settings.public_url.empty() || !is_loopback(settings.host);
 }
 
 void check_origin(const Call& call, const ServeSettings& settings) {
   if (!tokens_required(settings)) {
     if (through_proxy(call)) {
-      throw Refusal("forbidden",
-                    "This call came through a proxy, or in HTTP/1.0 as from one, and the daemon asks for no login. "
-                    "Start it with --public-url or --require-tokens.");
+      throw Refusal(
+          "forbidden",
+          "By its headers, its HTTP version or the account that sent it, this call came through a proxy, but the "
+          "daemon asks for no login. Start it with --public-url or --require-tokens.");
     }
     if (!is_loopback(without_port(call.header("host")))) {
       throw Refusal("forbidden", "The daemon asks for no login, so it answers only as localhost, 127.0.0.1 or [::1].");

@@ -39,7 +39,10 @@ class Checker {
 
   bool parse_error(std::size_t, const std::string&, const Json::exception& cause) {
     const std::string_view what = cause.what();
-    return fail("bad_request", std::format("The body is not JSON: {}.", what.substr(what.find("] ") + 2, 300)));
+    const bool early_end =
+        what.contains("unexpected '}'; expected string") || what.contains("unexpected ']'; expected '['");
+    return fail("bad_request", std::format("The body is not JSON: {}.{}", what.substr(what.find("] ") + 2, 300),
+                                           early_end ? " JSON allows no comma after the last item." : ""));
   }
 
  private:
@@ -79,6 +82,7 @@ std::optional<std::string> diagnose(std::string_view text) {
     return std::format("The body is a form, in which a + may mean a plus or a space. {}", example);
   }
   if (text[start] == '\'') return R"(The body starts with a quote. In cmd.exe, write -d "{\"expr\": \"a + b\"}".)";
+  if (text[start] == '`') return "The body starts with a Markdown fence. Send only the JSON inside it.";
   return std::nullopt;
 }
 

@@ -13,6 +13,7 @@
 
 #include "jit/support/error.hpp"
 #include "jit/support/json.hpp"
+#include "server/http/local_peer.hpp"
 
 namespace opclock {
 
@@ -37,6 +38,8 @@ struct Call {
   std::optional<std::string> owner;
   /// What links start with.
   std::string base_url;
+  Endpoint peer;
+  Endpoint own;
   std::function<bool()> hung_up;
 
   /// Empty if absent.

@@ -51,7 +51,11 @@ class ThreadPerConnection final : public httplib::TaskQueue {
 };
 
 Call to_call(const httplib::Request& request) {
-  Call call{.method = request.method, .version = request.version, .hung_up = request.is_connection_closed};
+  Call call{.method = request.method,
+            .version = request.version,
+            .peer = {request.remote_addr, request.remote_port},
+            .own = {request.local_addr, request.local_port},
+            .hung_up = request.is_connection_closed};
   for (const auto& [name, value] : request.headers) call.headers[httplib::detail::case_ignore::to_lower(name)] = value;
   for (const auto& [name, value] : request.params) call.query[name] = value;
   if (request.path_params.contains("id")) call.id = request.path_params.at("id");

@@ -208,9 +208,9 @@ bool Runners::attempt(const std::function<void()>& work) {
     if (store && store->kind == StoreError::Kind::disk_full) disk_full_until_ = now + 1500ms;
     if (now >= quiet_until_.load()) {
       quiet_until_ = now + 10s;
-      spdlog::error("{}; trying again", one_line(error.what()));
+      spdlog::error("{}", one_line(error.what()));
     }
-    return false;
+    return !store || store->kind == StoreError::Kind::other;
   }
 }
 

@@ -58,7 +58,7 @@ class Runners {
   Outcome run_in_engine(const Claim& claim, const JobControl& job);
   void keep_house(const std::stop_token& stop);
   void renew_leases();
-  /// Whether `work` got through without the database failing, which is logged once in a while.
+  /// False if the database was away or full, so that another try may work. Failures are logged once in a while.
   bool attempt(const std::function<void()>& work);
 
   Database& database_;

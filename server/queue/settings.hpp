@@ -15,7 +15,7 @@ struct ServeSettings {
   EngineSettings engine;
   /// Asks for tokens on loopback too, as is needed behind a reverse proxy.
   bool require_tokens = false;
-  /// The address that links start with; by default, the one that the caller used.
+  /// The address that links start with; by default, the one that the caller used. Implies tokens.
   std::string public_url;
   /// This machine's name in the list of GPUs; by default, its host name.
   std::string box;

@@ -2,8 +2,11 @@
 
 import http.client
 import json
+import os
 import random
 import socket
+import subprocess
+import unittest
 from contextlib import ExitStack, closing
 
 from daemon import eventually
@@ -44,6 +47,13 @@ class TestLoopback(OnSqlite):
                 self.assertEqual(daemon.call("GET", "/api/v1/runs", headers=headers).refusal, FORBIDDEN)
         self.assertIn(" 403 ", raw(daemon, "GET /api/v1/runs HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n"))
         self.assertEqual(daemon.get("/api/v1/runs")["runs"], [])
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can call as another account")
+    def test_a_proxy_that_adds_no_header_is_known_by_its_account(self):
+        daemon = self.start()
+        command = ["curl", "-q", "-s", "--noproxy", "*", daemon.url + "/api/v1/runs"]
+        self.assertIn("through a proxy", subprocess.check_output(command, user="nobody", text=True))
+        self.assertEqual(json.loads(subprocess.check_output(command, user=12345))["runs"], [])
 
     def test_its_own_pages_links_and_tunnels_get_in(self):
         daemon = self.start()
@@ -133,6 +143,8 @@ class TestInput(OnSqlite):
             ("{“expr”: “a”}".encode(), BAD, "curly"),
             (b'{"expr": "\xff"}', BAD, "UTF-8"),
             (b'{"expr": "a",\n}', BAD, "line 2"),
+            (b'[{"expr": "a"},]', BAD, "no comma"),
+            (b'```json\n{"expr": "a"}\n```', BAD, "Markdown"),
             (b'{"expr": "a", "expr": "b"}', BAD, "twice"),
             (b"'{expr: a}'", BAD, "cmd.exe"),
             ([], BAD, "no request"),

@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(TemporaryStore, "only the newest claim on a run counts") {
 }
 
 TEST_CASE_FIXTURE(TemporaryStore, "a search finds exactly the runs that have the text") {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto text = [&](std::size_t length) {
     const std::vector<std::string> letters{"a", "b", "%", "_", "\\", "\"", "*", "'", "é"};
     std::string result;

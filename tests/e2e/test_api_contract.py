@@ -1,0 +1,111 @@
+"""Holds the OpenAPI document and the examples in docs/scripting.md against the real daemon."""
+
+import re
+import subprocess
+import sys
+import unittest
+
+from daemon import ROOT, Daemon, environment
+
+TYPES = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+    "null": (type(None),),
+}
+
+
+class TestContract(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.daemon = cls.enterClassContext(Daemon())
+        cls.document = cls.daemon.get("/openapi.json")
+
+    def resolve(self, part):
+        if "$ref" not in part:
+            return part
+        kind, name = part["$ref"].split("/")[2:]
+        return self.document["components"][kind][name]
+
+    def faults(self, value, schema, where="body"):
+        """Covers the part of JSON Schema that the document uses."""
+        schema = self.resolve(schema)
+        if "anyOf" in schema:
+            yield from min((list(self.faults(value, option, where)) for option in schema["anyOf"]), key=len)
+        kinds = schema.get("type", list(TYPES))
+        if not any(type(value) in TYPES[kind] for kind in ([kinds] if isinstance(kinds, str) else kinds)):
+            yield f"{where} is not {kinds}"
+        elif value not in schema.get("enum", [value]):
+            yield f"{where} is {value}"
+        elif isinstance(value, list) and "items" in schema:
+            for item in value:
+                yield from self.faults(item, schema["items"], where + "[]")
+        elif isinstance(value, dict):
+            yield from (f"{where}.{name} is missing" for name in schema.get("required", []) if name not in value)
+            for name, item in value.items():
+                inner = schema.get("properties", {}).get(name, schema.get("additionalProperties"))
+                if inner is False:
+                    yield f"{where}.{name} is not documented"
+                elif inner:
+                    yield from self.faults(item, inner, f"{where}.{name}")
+
+    def test_every_operation_answers_as_documented(self):
+        unseen = {
+            (method.upper(), path, status)
+            for path, methods in self.document["paths"].items()
+            for method, operation in methods.items()
+            for status in operation["responses"].keys() - {"default"}
+        }
+
+        def call(method, path, status, thing="", query="", body=None):
+            reply = self.daemon.call(method, path.replace("{id}", thing) + query, body)
+            self.assertEqual(reply.status, status, reply.text)
+            responses = self.document["paths"][path][method.lower()]["responses"]
+            content = self.resolve(responses.get(str(status), responses["default"])).get("content")
+            unseen.discard((method, path, str(status)))
+            if not content:
+                return self.assertEqual(reply.text, "")
+            kind = reply.headers.get_content_type()
+            value = reply.json if kind == "application/json" else reply.text
+            self.assertEqual(list(self.faults(value, content[kind]["schema"])), [], path)
+            return value
+
+        run = call("POST", "/api/v1/runs", 200, body={"expr": "a / b"})
+        call("POST", "/api/v1/runs", 200, body=[{"expr": "a * N", "sweep": {"N": [3]}}, {}])
+        call("POST", "/api/v1/runs", 422, body={"expr": "a +"})
+        call("POST", "/api/v1/runs", 400, body={})
+        sweep = call(
+            "POST", "/api/v1/runs", 202, query="?wait=0", body={"expr": "a * N", "sweep": {"N": [*range(500)]}}
+        )
+        call("POST", "/api/v1/runs/{id}/cancel", 200, sweep[-1]["id"])
+        call("POST", "/api/v1/batches/{id}/cancel", 200, sweep[-1]["batch"])
+        for form in ("json", "csv", "markdown"):
+            call("GET", "/api/v1/runs", 200, query=f"?format={form}")
+            call("GET", "/api/v1/batches/{id}", 200, run["batch"], f"?format={form}")
+            call("GET", "/api/v1/compare", 200, query=f"?runs={run['id']},{sweep[-1]['id']}&format={form}")
+        for tail in ("", "/artifacts", "/standalone.cu"):
+            call("GET", "/api/v1/runs/{id}" + tail, 200, run["id"])
+        for path in ("labels", "gpus", "catalogue", "session"):
+            call("GET", "/api/v1/" + path, 200)
+        for path in ("/healthz", "/metrics", "/openapi.json"):
+            call("GET", path, 200)
+        call("POST", "/api/v1/session", 200, body={"token": "x"})
+        call("DELETE", "/api/v1/session", 204)
+        call("PATCH", "/api/v1/runs/{id}", 200, run["id"], body={"title": "x"})
+        call("DELETE", "/api/v1/runs/{id}", 204, run["id"])
+        self.assertEqual(unseen, set())
+
+    def test_the_examples_for_scripts_run(self):
+        examples = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/scripting.md").read_text(), re.DOTALL)
+        self.assertEqual({language for language, _ in examples}, {"sh", "python"})
+        env = environment({"OPCLOCK_SERVER": self.daemon.url, "no_proxy": "127.0.0.1"})
+        output = ""
+        for language, code in examples:
+            command = ["bash", "-euo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
+            output += subprocess.check_output(command, cwd=self.daemon.folder, env=env, text=True, timeout=300)
+        for expected in ('"verdict":"verified"', "__fdividef(a, b)", "a / 7 verified", "3 of 3 done"):
+            self.assertIn(expected, output)
+        self.assertEqual(len((self.daemon.folder / "division.csv").read_text().splitlines()), 3)
