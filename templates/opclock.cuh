@@ -4,4 +4,29 @@
 
 #include "kernels.cuh"
 
+// Between the user's fields, problem.cu uses only names that begin with opclock_.
+using opclock_thread = opclock::Thread;
+template <class T> using opclock_plain = opclock::Plain<T>;
+template <class List, unsigned Index> using opclock_parameter = opclock::Parameter<List, Index>;
+
+template <bool Split, class T> OPCLOCK_INLINE auto opclock_ordinary(unsigned position) {
+  opclock::Storage<opclock::Plain<T>> made;
+  opclock::make_ordinary<Split>(made.value, position);
+  return made.value;
+}
+
+template <bool Split, class T> OPCLOCK_INLINE void opclock_fill(T& array, unsigned position) {
+  opclock::make_ordinary<Split>(array, position);
+}
+
+template <unsigned Index, class T> OPCLOCK_INLINE auto opclock_operand(const opclock::Plain<T>& value) {
+  opclock::Operand<Index, T> made;
+  made.held.copy(made.held.value, value);
+  return made;
+}
+
+template <class... Members> OPCLOCK_INLINE opclock::Operands<Members...> opclock_list_of(Members... members) {
+  return {members...};
+}
+
 #endif

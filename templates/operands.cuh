@@ -131,14 +131,6 @@ template <class... Members> struct Operands : Members... {
   }
 };
 
-template <unsigned Index, class T> OPCLOCK_INLINE Operand<Index, T> operand(const Plain<T>& value) {
-  Operand<Index, T> made;
-  made.held.copy(made.held.value, value);
-  return made;
-}
-
-template <class... Members> OPCLOCK_INLINE Operands<Members...> operands(Members... members) { return {members...}; }
-
 template <class T> struct ParameterOf { using Type = T; };
 template <class T, unsigned long N> struct ParameterOf<T[N]> { using Type = T (&)[N]; };
 template <class Pointer> struct Pointee;
@@ -147,13 +139,6 @@ template <class T> struct Pointee<T*> { using Type = T; };
 /// The type that the expression sees operand `Index` as.
 template <class List, unsigned Index>
 using Parameter = typename ParameterOf<typename Pointee<decltype(declared_type<Index>(any_value<List>()))>::Type>::Type;
-
-/// The value of an operand that was declared without one. An array gets its own through `make_ordinary`.
-template <bool Split, class T> OPCLOCK_INLINE Plain<T> ordinary(unsigned position) {
-  Storage<Plain<T>> made;
-  make_ordinary<Split>(made.value, position);
-  return made.value;
-}
 
 /// Lets an address escape, so that the compiler takes shared memory as written and read by others.
 OPCLOCK_INLINE void escape(const volatile void* address) { asm volatile("" ::"l"(address) : "memory"); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <format>
 #include <numeric>
 #include <span>
@@ -197,11 +198,12 @@ Request parse_or_refuse(const Json& body) {
   return request;
 }
 
-/// A number that reads back as the same text stays a number.
+/// Only an integer that every JSON reader keeps exact goes back as a number: a browser would turn 1.0 into 1.
 Json sweep_value(const std::string& text) {
-  const bool plain = text.find_first_of("[{\"") == std::string::npos;
-  const Json literal = plain ? Json::parse(text, nullptr, false) : Json();
-  return (literal.is_number() || literal.is_boolean()) && literal.dump() == text ? literal : Json(text);
+  constexpr std::int64_t largest_exact = 1LL << 53U;
+  std::int64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return std::to_string(number) == text && number >= -largest_exact && number <= largest_exact ? Json(number) : Json(text);
 }
 
 }  // namespace

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "jit/measure/figures.hpp"
+
+namespace opclock {
+
+struct OperandLatency {
+  unsigned operand = 0;
+  double cycles = 0;
+};
+
+/// The latency from each changing operand, with the others ready long before. An operand is left out if the result
+/// does not depend on it or its kernels fail the proof.
+std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(const Tools& tools, Bench& bench, const Subject& subject);
+
+struct ParallelismPoint {
+  unsigned warps = 0;
+  unsigned chains = 0;
+  double per_cycle_per_sm = 0;
+};
+
+/// The throughput of the shape `best` with fewer warps, and fewer independent chains in each thread.
+std::expected<std::vector<ParallelismPoint>, Error> measure_parallelism(const Tools& tools, Bench& bench, const Subject& subject, const KernelPlan& best);
+
+}  // namespace opclock

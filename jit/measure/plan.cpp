@@ -1,0 +1,213 @@
+#include "jit/measure/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <ranges>
+
+#include "templates/protocol.h"
+
+namespace opclock {
+namespace {
+
+/// A latency loop is long enough for its branch to cancel, and short enough for the instruction cache.
+constexpr unsigned latency_instructions = 64;
+/// Beside this many instructions, a throughput loop's own three cost about 1%.
+constexpr unsigned throughput_instructions = 256;
+constexpr unsigned harness_registers = 14;
+/// A warp has seven predicates, and the loop needs two.
+constexpr unsigned free_predicates = 4;
+
+unsigned copies_in(unsigned instructions, const Yardstick& yardstick, unsigned least, unsigned most) {
+  return std::clamp(std::bit_floor(instructions / std::max(1U, yardstick.inline_work)), least, most);
+}
+
+unsigned bools_in(const std::vector<Word>& words) { return static_cast<unsigned>(std::ranges::count(words, WordKind::boolean, &Word::kind)); }
+
+/// How many copies with `each` registers of their own fit beside the work's, in a block of `threads`.
+unsigned copies_that_fit(const Yardstick& yardstick, unsigned each, unsigned threads) {
+  const unsigned available = std::min(255U, 65536 / threads);
+  const unsigned shared = harness_registers + std::max(yardstick.registers, each) - each;
+  return available > shared ? (available - shared) / std::max(1U, each) : 0;
+}
+
+std::vector<Word> words_of(const Yardstick& yardstick, unsigned operand) {
+  return yardstick.operand_words | std::views::filter([&](const Word& word) { return word.operand == operand; }) | std::ranges::to<std::vector>();
+}
+
+bool same_kinds(const std::vector<Word>& first, const std::vector<Word>& second) {
+  return std::ranges::equal(first, second, {}, &Word::kind, &Word::kind);
+}
+
+/// Whether the result can take an operand's place with no instruction in between.
+bool takes_result(const Yardstick& yardstick, const std::vector<Word>& operand) {
+  const auto& result = yardstick.result_words;
+  if (result.size() != operand.size() || result != yardstick.computed_words) return false;
+  if (result.size() == 1 && result[0].kind == WordKind::whole) return operand[0].kind != WordKind::boolean && operand[0].kind != WordKind::bits16;
+  return same_kinds(result, operand) && std::ranges::none_of(result, [](const Word& word) { return word.is_narrow() && word.kind != WordKind::bits16; });
+}
+
+/// The words of the first operand that a direct chain can run through, if there is one.
+std::vector<Word> chain_words(const Yardstick& yardstick) {
+  for (unsigned operand = 0; operand < protocol::max_operands && yardstick.fixed_time; ++operand) {
+    std::vector<Word> words = words_of(yardstick, operand);
+    if ((yardstick.feeds_all >> operand & 1U) != 0 && !words.empty() && takes_result(yardstick, words)) return words;
+  }
+  return {};
+}
+
+/// The words of all used operands, if there are several and each can take the result.
+std::vector<Word> rotating_words(const Yardstick& yardstick) {
+  std::vector<Word> all;
+  for (unsigned operand = 0; operand < protocol::max_operands && yardstick.fixed_time; ++operand) {
+    if (!std::ranges::contains(yardstick.used_words, operand, &Word::operand)) continue;
+    const std::vector<Word> words = words_of(yardstick, operand);
+    if (!takes_result(yardstick, words) || !same_kinds(words, yardstick.result_words)) return {};
+    all.insert(all.end(), words.begin(), words.end());
+  }
+  return all.size() > yardstick.result_words.size() ? all : std::vector<Word>();
+}
+
+/// Whether ptxas is likely to fold or fuse neighbouring copies, and to predicate them rather than branch round them.
+bool invites_folding(const Yardstick& yardstick) { return yardstick.work <= 3 && yardstick.count(OpClass::simple) == yardstick.work; }
+
+/// Whether one instruction ends the work and gives the whole result.
+bool has_one_end(const Yardstick& yardstick) {
+  const std::vector<NodeId> work = yardstick.loop.with_role(Role::work);
+  const NodeSet before_last = ancestors(yardstick.loop, {work.back()});
+  return std::ranges::all_of(work, [&](NodeId id) { return before_last[id]; }) &&
+         yardstick.loop.graph[work.back()].access.writes.size() >= registers_of(yardstick.result_words);
+}
+
+Candidate latency_pair(KernelPlan plan, unsigned KernelPlan::* doubled) {
+  plan.name = "opclock_short";
+  KernelPlan longer = plan;
+  longer.name = "opclock_long";
+  longer.*doubled *= 2;
+  return {Figure::latency, {std::move(plan), std::move(longer)}};
+}
+
+Candidate chained_latency(const Yardstick& yardstick, Shape shape, std::vector<Word> words, unsigned steps) {
+  return latency_pair({.shape = shape, .steps = steps, .operand_words = std::move(words), .result_words = yardstick.result_words}, &KernelPlan::steps);
+}
+
+Rounds back_to_back_latency(const Yardstick& yardstick) {
+  const unsigned each = registers_of(yardstick.used_words) + registers_of(yardstick.result_words);
+  const unsigned chains = copies_in(latency_instructions / 2, yardstick, 1, std::clamp(copies_that_fit(yardstick, each, 32) / 2, 1U, 16U));
+  KernelPlan plan{.shape = Shape::independent, .chains = chains, .operand_words = yardstick.used_words};
+  Rounds rounds{{latency_pair(plan, &KernelPlan::chains)}};
+  // Where neighbours merge, the branch between groups keeps them apart.
+  plan.steps = std::exchange(plan.chains, 1);
+  rounds.push_back({latency_pair(plan, &KernelPlan::steps)});
+  return rounds;
+}
+
+Candidate throughput(KernelPlan plan) {
+  plan.name = "opclock_throughput";
+  return {Figure::throughput, {std::move(plan)}};
+}
+
+Candidate chained_throughput(const Yardstick& yardstick, Shape shape, std::vector<Word> words, unsigned most_chains) {
+  const unsigned each = registers_of(words);
+  unsigned threads = protocol::max_threads;
+  while (threads > 256 && copies_that_fit(yardstick, each, threads) == 0) threads /= 2;
+  const unsigned copies = copies_in(throughput_instructions, yardstick, 1, throughput_instructions);
+  const unsigned chains = std::clamp(std::bit_floor(copies_that_fit(yardstick, each, threads) / 2), 1U, std::min(most_chains, copies));
+  // After a whole number of rotations each value is back in its register, with no move.
+  const auto period = static_cast<unsigned>(words.size() / yardstick.result_words.size());
+  const unsigned steps = (copies / chains + period - 1) / period * period;
+  return throughput({"", shape, chains, steps, threads, std::move(words), yardstick.result_words});
+}
+
+Candidate independent_throughput(const Yardstick& yardstick, std::vector<Word> words, unsigned most_chains, unsigned most_threads) {
+  const unsigned each = registers_of(words) + registers_of(yardstick.result_words);
+  const unsigned bools = bools_in(yardstick.result_words);
+  // Branches and loads need many warps to hide them; straight code gains more from a long group between branches.
+  const unsigned wanted = std::min({most_chains, copies_in(yardstick.straight ? 128 : 512, yardstick, 1, yardstick.straight ? 32 : 8),
+                                    bools == 0 ? most_chains : std::max(1U, free_predicates / bools)});
+  const unsigned enough = yardstick.fixed_time ? wanted : 1;
+  unsigned threads = most_threads;
+  while (threads > 512 && copies_that_fit(yardstick, each, threads) < enough) threads /= 2;
+  if (copies_that_fit(yardstick, each, threads) == 0) threads = 256;
+  const unsigned chains = std::clamp(copies_that_fit(yardstick, each, threads), 1U, wanted);
+  const unsigned steps = std::clamp(128 / (chains * std::max(1U, yardstick.inline_work)), 1U, std::max(1U, 32 / chains));
+  return throughput({"", Shape::independent, chains, steps, threads, std::move(words), {}});
+}
+
+}  // namespace
+
+Rounds plan_pinned_latency(const Yardstick& yardstick) {
+  // Long bodies of branchy code outgrow the instruction cache.
+  const unsigned steps = copies_in(latency_instructions, yardstick, yardstick.inline_work > 400 ? 1 : 2, yardstick.straight ? 16 : 2);
+  KernelPlan plan{.shape = Shape::pinned, .steps = steps, .operand_words = yardstick.used_words, .result_words = yardstick.computed_words};
+  Rounds rounds{{latency_pair(plan, &KernelPlan::steps)}};
+  if (std::exchange(plan.steps, 1) > 1) rounds.push_back({latency_pair(plan, &KernelPlan::steps)});
+  return rounds;
+}
+
+Rounds plan_latency(const Yardstick& yardstick, bool is_fed) {
+  const unsigned steps = copies_in(latency_instructions, yardstick, 2, latency_instructions);
+  if (is_fed) {
+    Candidate fed = chained_latency(yardstick, Shape::fed, yardstick.operand_words, std::min(steps, 32U));
+    // The loop's own cost hides behind a global load, and a difference would only double the caches' noise.
+    if (yardstick.uses_global_memory) fed.kernels.erase(fed.kernels.begin());
+    return {{fed}};
+  }
+  if (yardstick.computed_words.empty()) return back_to_back_latency(yardstick);
+
+  Rounds rounds = plan_pinned_latency(yardstick);
+  const std::vector<Word> words = chain_words(yardstick);
+  if (words.empty() || !has_one_end(yardstick)) return rounds;
+  const Candidate direct = chained_latency(yardstick, Shape::direct, words, steps);
+  const Candidate guarded = chained_latency(yardstick, Shape::guarded, words, steps);
+  if (yardstick.work > 3) {
+    rounds[0].insert(rounds[0].begin(), direct);
+  } else if (invites_folding(yardstick)) {
+    rounds.insert(rounds.begin(), {direct, guarded});
+  } else {
+    rounds[0].insert(rounds[0].begin(), guarded);
+    rounds.insert(rounds.begin(), {direct});
+  }
+  return rounds;
+}
+
+Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
+  if (is_fed) {
+    KernelPlan plan{"", Shape::fed, 1, copies_in(latency_instructions, yardstick, 1, 32), protocol::max_threads, yardstick.operand_words, yardstick.result_words};
+    Rounds rounds{{throughput(plan)}};
+    plan.threads = 256;
+    return rounds.push_back({throughput(plan)}), rounds;
+  }
+  Rounds rounds(3);
+  const std::vector<Word> chain = chain_words(yardstick);
+  const std::vector<Word> rotating = rotating_words(yardstick);
+  const bool folds = invites_folding(yardstick);
+  if (!chain.empty()) {
+    rounds[0].push_back(chained_throughput(yardstick, Shape::direct, chain, 8));
+    if (yardstick.work <= 3) rounds[folds ? 0 : 1].push_back(chained_throughput(yardstick, Shape::guarded, chain, 4));
+    // ptxas pairs up the chains of scalar 16-bit arithmetic.
+    if (chain[0].kind == WordKind::bits16) rounds[0].push_back(chained_throughput(yardstick, Shape::direct, chain, 1));
+  }
+  if (!rotating.empty() && (chain.empty() || folds)) rounds[0].push_back(chained_throughput(yardstick, Shape::rotating, rotating, 4));
+
+  auto& round = rounds[rounds[0].empty() || yardstick.work > 3 ? 0 : 1];
+  round.push_back(independent_throughput(yardstick, yardstick.used_words, 32, protocol::max_threads));
+  // A bool that the copies share stays in a predicate. One of their own has to be tested for each evaluation.
+  std::vector<Word> unshared = yardstick.used_words;
+  if (std::erase_if(unshared, [](const Word& word) { return word.kind == WordKind::boolean; }) > 0) {
+    round.push_back(independent_throughput(yardstick, unshared, 32, protocol::max_threads));
+  }
+  rounds[2].push_back(independent_throughput(yardstick, yardstick.used_words, 1, protocol::max_threads));
+  rounds.push_back({independent_throughput(yardstick, yardstick.used_words, 1, 256)});
+  std::erase_if(rounds, [](const auto& candidates) { return candidates.empty(); });
+  return rounds;
+}
+
+Candidate with_chains(const Yardstick& yardstick, KernelPlan best, unsigned chains) {
+  const unsigned copies = best.shape == Shape::independent ? copies_in(latency_instructions, yardstick, 1, 16) : best.copies();
+  const auto period = static_cast<unsigned>(best.shape == Shape::rotating ? best.operand_words.size() / best.result_words.size() : 1);
+  best.chains = chains;
+  best.steps = std::max(1U, copies / chains / period) * period;
+  return throughput(std::move(best));
+}
+
+}  // namespace opclock

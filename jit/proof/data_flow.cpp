@@ -1,0 +1,103 @@
+#include "jit/proof/data_flow.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+namespace opclock {
+namespace {
+
+/// A run of nodes that is entered only at its first and left only at its last.
+struct Block {
+  NodeId first = 0;
+  NodeId last = 0;
+  /// For each register, the nodes here that write it, in order.
+  std::map<Register, std::vector<NodeId>> writers;
+  /// The writes that reach the block's start, for the registers that somebody asked about.
+  std::map<Register, std::vector<NodeId>> entering;
+};
+
+class DataFlow {
+ public:
+  explicit DataFlow(FlowGraph& graph) : graph_(graph), block_of_(graph.size()) {
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      const bool continues = id > 0 && graph[id].previous == std::vector{id - 1} && graph[id - 1].next.size() == 1;
+      if (!continues) blocks_.push_back({id});
+      blocks_.back().last = id;
+      block_of_[id] = blocks_.size() - 1;
+      for (const Register written : graph[id].access.writes) blocks_.back().writers[written].push_back(id);
+    }
+  }
+
+  void connect(NodeId id) {
+    Block& block = blocks_[block_of_[id]];
+    for (const RegisterUse use : graph_[id].access.reads) {
+      std::vector<NodeId> writes;
+      if (!add_writes_in(block, use.id, id, true, writes)) {
+        const std::vector<NodeId>& earlier = entering(block, use.id);
+        writes.insert(writes.end(), earlier.begin(), earlier.end());
+      }
+      for (const NodeId writer : writes) graph_[id].sources.push_back({writer, use});
+    }
+  }
+
+ private:
+  [[nodiscard]] bool guard_changes(const Block& block, NodeId from, NodeId to) const {
+    const auto writers = block.writers.find(graph_[from].access.guard.value_or(register_count));
+    return writers != block.writers.end() && std::ranges::any_of(writers->second, [&](NodeId id) { return id >= from && id < to; });
+  }
+
+  /// Adds the block's writes that reach `position`, and says whether they hide all earlier ones. A guarded write does
+  /// so only with its opposite, or from a reader under the same guard.
+  bool add_writes_in(const Block& block, Register id, NodeId position, bool is_reader, std::vector<NodeId>& writes) const {
+    const auto writers = block.writers.find(id);
+    if (writers == block.writers.end()) return false;
+    const auto before = std::ranges::subrange(writers->second.begin(), std::ranges::lower_bound(writers->second, position));
+    const std::size_t first_added = writes.size();
+    for (const NodeId writer : before | std::views::reverse) {
+      const FlowNode& node = graph_[writer];
+      const std::string& guard = node.instruction->guard;
+      const auto is_opposite = [&](NodeId later) {
+        return graph_[later].access.guard == node.access.guard && graph_[later].instruction->guard != guard && !guard_changes(block, writer, later);
+      };
+      // Memory is one register, whose every write also reads it.
+      const bool hides = guard.empty() || id >= local_memory ||
+                         (is_reader && guard == graph_[position].instruction->guard && !guard_changes(block, writer, position)) ||
+                         (writes.size() > first_added && is_opposite(writes.back()));
+      writes.push_back(writer);
+      if (hides) return true;
+    }
+    return false;
+  }
+
+  const std::vector<NodeId>& entering(Block& start, Register id) {
+    const auto [entry, is_new] = start.entering.try_emplace(id);
+    if (!is_new) return entry->second;
+    std::vector<NodeId> writes;
+    std::vector<bool> seen(blocks_.size());
+    for (std::vector<const Block*> pending{&start}; !pending.empty();) {
+      const Block* block = pending.back();
+      pending.pop_back();
+      for (const NodeId previous : graph_[block->first].previous) {
+        const std::size_t index = block_of_[previous];
+        if (seen[index]) continue;
+        seen[index] = true;
+        if (!add_writes_in(blocks_[index], id, previous + 1, false, writes)) pending.push_back(&blocks_[index]);
+      }
+    }
+    return entry->second = std::move(writes);
+  }
+
+  FlowGraph& graph_;
+  std::vector<Block> blocks_;
+  std::vector<std::size_t> block_of_;
+};
+
+}  // namespace
+
+void connect_sources(FlowGraph& graph) {
+  DataFlow flow(graph);
+  for (NodeId id = 0; id < graph.size(); ++id) flow.connect(id);
+}
+
+}  // namespace opclock

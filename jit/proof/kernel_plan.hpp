@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jit/proof/timed_loop.hpp"
+
+namespace opclock {
+
+/// How the copies of the expression in a timed loop are kept from being optimised away (templates/shapes.cuh).
+enum class Shape : std::uint8_t { direct, guarded, rotating, fed, pinned, independent };
+
+std::string_view name_of(Shape shape);
+
+/// What a timed kernel is meant to hold.
+struct KernelPlan {
+  std::string name;
+  Shape shape = Shape::independent;
+  unsigned chains = 1;
+  unsigned steps = 1;
+  unsigned threads = 32;
+  /// The operand words that each chain has for itself, and the result words that go on to them.
+  std::vector<Word> operand_words;
+  std::vector<Word> result_words;
+
+  [[nodiscard]] unsigned copies() const { return chains * steps; }
+};
+
+}  // namespace opclock

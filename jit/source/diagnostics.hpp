@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "jit/source/source_text.hpp"
+#include "jit/support/error.hpp"
+
+namespace opclock {
+
+/// The errors in a compiler's log, at their places in the user's fields. Never empty.
+std::vector<Diagnostic> errors_in_log(std::string_view log, const SourceText& source);
+
+/// The warnings about the user's own lines, but for those about unused names.
+std::vector<Diagnostic> warnings_in_log(std::string_view log, const SourceText& source);
+
+/// A "compile_error" whose message is the first diagnostic.
+Error compile_error(std::vector<Diagnostic> diagnostics);
+
+}  // namespace opclock

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "jit/source/tokens.hpp"
+
+namespace opclock {
+
+using Names = std::set<std::string, std::less<>>;
+
+/// What a prelude declares at its top level, as far as its tokens show.
+struct PreludeNames {
+  Names declared;
+  Names macros;
+  std::vector<std::string> shared_variables;
+};
+
+PreludeNames prelude_names(const Tokens& prelude);
+
+/// The names that `#define` lines among the tokens define.
+Names macro_names(const Tokens& tokens);
+
+/// The single-letter names that code uses as values without declaring them.
+Names undeclared_letters(const Tokens& code);
+
+/// Whether code is statements rather than one expression. A closing semicolon makes no difference.
+bool is_statements(const Tokens& code);
+
+}  // namespace opclock

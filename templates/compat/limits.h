@@ -1,0 +1,32 @@
+// <limits.h> and <float.h> for NVRTC.
+#ifndef INT_MAX
+#define CHAR_BIT 8
+#define SCHAR_MAX 127
+#define SHRT_MAX 32767
+#define INT_MAX 2147483647
+#define LONG_MAX 9223372036854775807l
+#define LLONG_MAX 9223372036854775807ll
+#define SCHAR_MIN (-SCHAR_MAX - 1)
+#define SHRT_MIN (-SHRT_MAX - 1)
+#define INT_MIN (-INT_MAX - 1)
+#define LONG_MIN (-LONG_MAX - 1)
+#define LLONG_MIN (-LLONG_MAX - 1)
+#define UCHAR_MAX 255
+#define USHRT_MAX 65535
+#define UINT_MAX 4294967295u
+#define ULONG_MAX 18446744073709551615ul
+#define ULLONG_MAX 18446744073709551615ull
+#endif
+
+#ifndef FLT_MAX
+#define FLT_MAX 0x1.fffffep127f
+#define FLT_MIN 0x1p-126f
+#define FLT_TRUE_MIN 0x1p-149f
+#define FLT_EPSILON 0x1p-23f
+#define FLT_MANT_DIG 24
+#define DBL_MAX 0x1.fffffffffffffp1023
+#define DBL_MIN 0x1p-1022
+#define DBL_TRUE_MIN 0x1p-1074
+#define DBL_EPSILON 0x1p-52
+#define DBL_MANT_DIG 53
+#endif
