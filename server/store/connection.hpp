@@ -68,10 +68,10 @@ struct Release {
   void operator()(auto* handle) const { release(handle); }
 };
 
-using Dialect = std::vector<std::pair<std::string_view, std::string_view>>;
+using SqlWords = std::vector<std::pair<std::string_view, std::string_view>>;
 
 /// Replaces each of the dialect's words in `sql`.
-std::string translate(std::string_view sql, const Dialect& dialect);
+std::string translate(std::string_view sql, const SqlWords& dialect);
 
 std::unique_ptr<Connection> connect_sqlite(const std::filesystem::path& file);
 std::unique_ptr<Connection> connect_postgres(const std::string& url);

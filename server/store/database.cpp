@@ -24,7 +24,7 @@ void create_sqlite_file(const StoreSettings& settings) {
   fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write);
 }
 
-std::string translate(std::string_view sql, const Dialect& dialect) {
+std::string translate(std::string_view sql, const SqlWords& dialect) {
   std::string text(sql);
   for (const auto& [word, meaning] : dialect) {
     for (std::size_t at = 0; (at = text.find(word, at)) != std::string::npos; at += meaning.size()) {

@@ -11,7 +11,7 @@
 namespace opclock {
 namespace {
 
-const Dialect dialect{
+const SqlWords dialect{
     {"@NOW", "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)"},
     {"@EACH", "jsonb_array_elements_text"},
     {"@GREATEST", "greatest"},

@@ -10,7 +10,7 @@ namespace opclock {
 namespace {
 
 // SQLite has one writer at a time, so a transaction needs no row locks.
-const Dialect dialect{
+const SqlWords dialect{
     {"$", "?"},
     {"@NOW", "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)"},
     {"@EACH", "json_each"},

@@ -91,11 +91,8 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
           {{"kernels", kernels}, {"ptx", ""}, {"source", request.expr}}};
 }
 
-// Weak, so that the real ones win wherever the linker has them for other reasons.
-[[gnu::weak]] bool gpu_fits(const GpuInfo& gpu, std::string_view wanted_gpu, std::string_view wanted_arch) {
+bool gpu_fits(const GpuInfo& gpu, std::string_view wanted_gpu, std::string_view wanted_arch) {
   return (gpu.uuid == wanted_gpu || gpu.name.contains(wanted_gpu)) && (wanted_arch.empty() || gpu.arch == wanted_arch);
 }
-
-[[gnu::weak]] std::string standalone_source(const Json&, const Json& artifacts) { return artifacts.at("source"); }
 
 }  // namespace opclock
