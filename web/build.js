@@ -16,7 +16,7 @@ const { metafile } = await build({
   splitting: true,
   minify: true,
   format: "esm",
-  target: ["chrome120", "firefox120", "safari17.5"],
+  target: ["chrome123", "firefox120", "safari17.5"],
   metafile: true,
 });
 
