@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import { API, call, query } from "../api/client";
-import { useAction } from "../api/hooks";
+import { useAction, useResource } from "../api/hooks";
 import type { RunList } from "../api/types";
 import { FleetContext } from "../app/context";
 import { navigate, useTitle } from "../app/router";
@@ -65,6 +65,7 @@ export function HistoryPage({ parameters }: { parameters: URLSearchParams }): VN
   const { list, error, loadMore } = useRuns(query(filters));
   const selection = useSelection();
   const gpus = useContext(FleetContext)?.gpus ?? [];
+  const labels = useResource<{ authors: string[]; tags: string[] }>("/labels").data;
   const runs = list?.runs ?? [];
 
   const field = (name: keyof Filters, label: string, suggestions: string[]): VNode => (
@@ -105,16 +106,8 @@ export function HistoryPage({ parameters }: { parameters: URLSearchParams }): VN
       </PageHeading>
       <div class="filters" role="search">
         {field("q", "Search code, titles, tags and authors", [])}
-        {field(
-          "author",
-          "Author",
-          runs.map(({ author }) => author),
-        )}
-        {field(
-          "tag",
-          "Tag",
-          runs.flatMap(({ tags }) => tags),
-        )}
+        {field("author", "Author", labels?.authors ?? [])}
+        {field("tag", "Tag", labels?.tags ?? [])}
         {field(
           "gpu",
           "GPU",
