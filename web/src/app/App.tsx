@@ -25,7 +25,7 @@ function Page({ address: { pathname, searchParams } }: { address: URL }): VNode 
   switch (pathname) {
     case "/":
     case "/login":
-      return <WorkbenchPage copyOf={searchParams.get("copy")} />;
+      return <WorkbenchPage copy={searchParams.get("copy")} />;
     case "/compare":
       return <ComparePage parameters={searchParams} />;
     case "/history":

@@ -6,6 +6,7 @@ export function navigate(address: string, { replace = false } = {}): void {
   } else {
     history.pushState(null, "", address);
     scrollTo(0, 0);
+    document.querySelector("main")?.focus({ preventScroll: true });
   }
   dispatchEvent(new PopStateEvent("popstate"));
 }

@@ -7,6 +7,7 @@ import { EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder } f
 import { classHighlighter } from "@lezer/highlight";
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { completion } from "./completion";
 import { LANGUAGES, type LanguageName } from "./languages";
 
 /** An error at a line and column, both from 1. */
@@ -63,6 +64,7 @@ export function Editor({ label, hint, value, onChange, marks }: EditorProps): VN
         indentOnInput(),
         bracketMatching(),
         closeBrackets(),
+        completion,
         placeholder(hint),
         EditorView.lineWrapping,
         Prec.high(keymap.of(["Mod-Enter", "Ctrl-Enter"].map((key) => ({ key, run: () => true })))),

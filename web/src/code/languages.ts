@@ -1,4 +1,4 @@
-import { StreamLanguage } from "@codemirror/language";
+import { StreamLanguage, type StringStream } from "@codemirror/language";
 import { clike } from "@codemirror/legacy-modes/mode/clike";
 import { simpleMode } from "@codemirror/legacy-modes/mode/simple-mode";
 
@@ -19,7 +19,9 @@ const cuda = clike({
   blockKeywords: wordSet("class do else for if struct switch while"),
   atoms: wordSet("true false nullptr lane threadIdx blockDim"),
   hooks: {
-    "#": (stream: { skipToEnd: () => void }) => {
+    token: (stream: StringStream, _: unknown, style: string) =>
+      style === "variable" && stream.match(/^\s*\(/, false) ? "propertyName" : undefined,
+    "#": (stream: StringStream) => {
       stream.skipToEnd();
       return "meta";
     },

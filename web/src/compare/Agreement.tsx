@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { call, query, submitAll } from "../api/client";
 import { isPending, useFollowed } from "../api/follow";
 import { useAction, useResource } from "../api/hooks";
+import { copyOf } from "../api/requests";
 import type { Accuracy, Run, RunList } from "../api/types";
 import { compareAddress } from "../app/router";
 import { Code } from "../code/Code";
@@ -11,7 +12,7 @@ import { Card, colour } from "../parts/layout";
 import { Plot } from "../parts/Plot";
 import { Notice, Problem } from "../parts/states";
 import { accuracyInBrief, counterexample, ErrorPlot } from "../run/AccuracyCard";
-import { repeatOf } from "../run/Actions";
+
 import { Progress } from "../run/status";
 import { ContenderName } from "./Ranking";
 import type { Comparison, Contender } from "./types";
@@ -124,7 +125,7 @@ export function Agreement({ comparison, baseline, contenders }: Props): VNode {
       const requests = checkable.map(({ id }) => {
         const run = runs.find((one) => one.id === id);
         if (!run) throw new Error("One of these runs has been deleted.");
-        return { ...repeatOf(run), accuracy: { ...run.request.accuracy, reference } };
+        return { ...copyOf(run), accuracy: { ...run.request.accuracy, reference } };
       });
       setPosted(await submitAll(requests));
     });

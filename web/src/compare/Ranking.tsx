@@ -57,6 +57,7 @@ export function Ranking({ measure, comparison: { basis, winners }, contenders }:
   const { outcome, runs, message } = winners[measure];
   const title = measure === "latency" ? "Latency" : "Throughput";
   const winner = outcome === "winner" && contenders.find(({ index }) => index === runs[0]);
+  const startsWithName = contenders.some(({ label }) => message.startsWith(label));
   const bars = contenders.map((contender) => ({
     name: <ContenderName contender={contender} />,
     value: valueOf(contender, measure, basis),
@@ -67,7 +68,8 @@ export function Ranking({ measure, comparison: { basis, winners }, contenders }:
   return (
     <Card title={title} about={UNITS[measure][basis]}>
       <p class="line finding">
-        {winner && <Badge index={winner.place} />} {sentence(message)}
+        {winner && <Badge index={winner.place} />}{" "}
+        {sentence(startsWithName ? message : message.charAt(0).toUpperCase() + message.slice(1))}
       </p>
       <Bars label={`${title} of each run`} bars={bars} />
     </Card>

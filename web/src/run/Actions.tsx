@@ -2,19 +2,15 @@ import type { VNode } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call, callForText, submitAll } from "../api/client";
 import { useAction } from "../api/hooks";
-import type { Run, RunRequest } from "../api/types";
+import { repeatOf } from "../api/requests";
+import type { Run } from "../api/types";
 import { SessionContext } from "../app/context";
 import { navigate, runAddress } from "../app/router";
 import { CopyMenu } from "../parts/CopyMenu";
 import { Icon } from "../parts/Icon";
 import { Menu } from "../parts/Menu";
 import { Problem } from "../parts/states";
-import { commaList, withoutEmpty } from "../workbench/draft";
-
-/** The run's request under its present title and tags, for somebody else to post. */
-export function repeatOf({ request, title, tags }: Run): RunRequest {
-  return withoutEmpty({ ...request, title, tags, author: "" });
-}
+import { commaList } from "../workbench/draft";
 
 function curlCommand(run: Run, needsToken: boolean): string {
   const body = JSON.stringify(repeatOf(run)).replaceAll("'", String.raw`'\''`);

@@ -1,10 +1,10 @@
 // Joins the catalogue, which has no figures, with the latest runs of it.
 import { useEffect, useState } from "preact/hooks";
 import { call, query } from "../api/client";
+import { TABLE_TAG } from "../api/requests";
 import type { Run, RunList, RunRequest } from "../api/types";
 import { target } from "../parts/format";
 
-export const TABLE_TAG = "table";
 const PAGE = 1000;
 
 export interface Row {
@@ -15,8 +15,20 @@ export interface Row {
 }
 
 /** Anybody may tag a run, so a row takes only runs of its own code. */
-function identity({ title, expr, type = "float", args = [], flags = [] }: RunRequest): string {
-  return JSON.stringify([title, expr, type, args, flags]).replace(/\s/g, "");
+function identity({ title, expr, type, args, flags, prelude, setup, feed, accuracy }: RunRequest): string {
+  const parts = [
+    title,
+    expr,
+    type ?? "float",
+    args,
+    flags,
+    prelude,
+    setup,
+    feed,
+    accuracy?.reference,
+    Object.entries(accuracy?.over ?? {}),
+  ];
+  return parts.map((part) => part?.toString().trim()).join("\0");
 }
 
 /** `runs` come newest first. */

@@ -3,7 +3,7 @@ import { Editor, type Mark } from "../code/Editor";
 import { letter } from "../parts/format";
 import { Icon } from "../parts/Icon";
 import { Badge } from "../parts/layout";
-import { type Bench, edit, OPTIONS, place, removeVariant, type Variant } from "./bench";
+import { type Bench, edit, type Option, OPTIONS, place, removeVariant, type Variant } from "./bench";
 import type { Field } from "./draft";
 import { OptionEditor } from "./OptionEditor";
 
@@ -19,6 +19,15 @@ const TYPES = [
   "__nv_bfloat16",
   "__nv_bfloat162",
 ];
+
+/** Moves the keyboard into the part with that label, once it has been drawn. */
+export function focusSoon(label: string): void {
+  setTimeout(() =>
+    document
+      .querySelector<HTMLElement>(`[aria-label="${label}"] :is(.cm-content, select, input:not(header *))`)
+      ?.focus(),
+  );
+}
 
 interface Props {
   bench: Bench;
@@ -99,6 +108,10 @@ function VariantEditor({ variant, index, ...props }: Props & { variant: Variant;
 
 export function BenchEditor(props: Props): VNode {
   const { bench, change } = props;
+  const unfold = (option: Option): void => {
+    change((old) => place(old, option, "shared"));
+    focusSoon(`${option.name} option`);
+  };
   return (
     <>
       <div class="columns">
@@ -111,7 +124,7 @@ export function BenchEditor(props: Props): VNode {
       </div>
       <div class="chips" role="group" aria-label="More options">
         {OPTIONS.filter(({ name }) => !bench.open[name]).map((option) => (
-          <button key={option.name} title={option.about} onClick={() => change((old) => place(old, option, "shared"))}>
+          <button key={option.name} title={option.about} onClick={() => unfold(option)}>
             <Icon name="plus" />
             {option.name}
           </button>

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import { Fragment, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { FleetContext } from "../app/context";
 import { Editor, type Mark } from "../code/Editor";
@@ -13,12 +13,13 @@ const CODE_HINTS: Partial<Record<Field, string>> = {
   setup: "tile[threadIdx.x] = threadIdx.x;",
   sweep: "N = 1, 2, 4..8",
   reference: "sin((double)a)",
+  over: "a = -10, 10",
 };
 
 const TEXT_HINTS: Partial<Record<Field, string>> = {
   flags: "--use_fast_math",
   feed: "p",
-  arch: "Architecture, such as sm_90",
+  arch: "sm_90",
   tags: "softmax, decode",
 };
 
@@ -74,13 +75,13 @@ function ExplainChoice({ value, onChange }: ControlProps): VNode {
 function Control({ field, marks, ...props }: ControlProps & { field: Field; marks: Mark[] }): VNode {
   if (field === "gpu") return <GpuChoice {...props} />;
   if (field === "explain") return <ExplainChoice {...props} />;
-  const hint = field === "over" ? "a = -10, 10   // input ranges, if not all inputs" : CODE_HINTS[field];
-  if (hint) return <Editor {...props} hint={hint} marks={marks} />;
+  const hint = CODE_HINTS[field];
+  if (hint) return <Editor {...props} hint={`For example: ${hint}`} marks={marks} />;
   return (
     <input
       class="mono"
       aria-label={props.label}
-      placeholder={TEXT_HINTS[field]}
+      placeholder={`For example: ${TEXT_HINTS[field]}`}
       spellcheck={false}
       autocapitalize="off"
       value={props.value}
@@ -118,14 +119,16 @@ export function OptionEditor({ option, draft, owner, canShare, marks, onChange, 
         </button>
       </header>
       {option.fields.map((field) => (
-        <Control
-          key={field}
-          field={field}
-          label={(LABELS[field] ?? option.name) + (owner ? ` of ${owner}` : "")}
-          value={draft[field]}
-          marks={marks(field)}
-          onChange={(value) => onChange({ [field]: value })}
-        />
+        <Fragment key={field}>
+          {LABELS[field] && <small aria-hidden="true">{LABELS[field]}</small>}
+          <Control
+            field={field}
+            label={(LABELS[field] ?? option.name) + (owner ? ` of ${owner}` : "")}
+            value={draft[field]}
+            marks={marks(field)}
+            onChange={(value) => onChange({ [field]: value })}
+          />
+        </Fragment>
       ))}
     </div>
   );

@@ -4,6 +4,7 @@ import { query, submit } from "../api/client";
 import { FOLLOWED_SINGLY, useFollowed } from "../api/follow";
 import { useAction, useResource } from "../api/hooks";
 import type { Failure, Run, RunList, RunRequest } from "../api/types";
+import { copyOf } from "../api/requests";
 import { FleetContext } from "../app/context";
 import { navigate, useTitle } from "../app/router";
 import type { Mark } from "../code/Editor";
@@ -15,9 +16,9 @@ import { PageHeading } from "../parts/layout";
 import { Menu } from "../parts/Menu";
 import { Empty, Loading, Notice, Problem } from "../parts/states";
 import { Progress } from "../run/status";
-import { TABLE_TAG } from "../table/rows";
+
 import { addVariant, type Bench, benchOf, type Variant } from "./bench";
-import { BenchEditor } from "./BenchEditor";
+import { BenchEditor, focusSoon } from "./BenchEditor";
 import { type Field, marksFor, toRequest } from "./draft";
 import examples from "./examples.json";
 import { ResultCard } from "./ResultCard";
@@ -91,6 +92,11 @@ function Workbench(): VNode {
     return [...new Map(found.map((mark) => [JSON.stringify(mark), mark])).values()];
   };
 
+  const add = (): void => {
+    setBench(addVariant);
+    focusSoon(`Variant ${letter(bench.variants.length)}`);
+  };
+
   const load = (requests: RunRequest[]): void => {
     setBench(benchOf(requests));
     setSubmission(NOTHING);
@@ -111,7 +117,7 @@ function Workbench(): VNode {
             </button>
           ))}
         </Menu>
-        <button onClick={() => setBench(addVariant)}>
+        <button onClick={add}>
           <Icon name="plus" /> Add variant
         </button>
         <button class="primary" onClick={run} aria-keyshortcuts="Control+Enter">
@@ -154,12 +160,7 @@ function Copy({ ids }: { ids: string }): VNode {
   const { data, error, reload } = useResource<RunList>(`/runs${query({ ids, view: "full" })}`);
   useEffect(() => {
     if (!data?.runs.length) return;
-    const requests = data.runs.map(({ request, title, tags }) => ({
-      ...request,
-      title,
-      tags: tags.filter((tag) => tag !== TABLE_TAG),
-    }));
-    sessionStorage.setItem("bench", JSON.stringify(benchOf(requests)));
+    sessionStorage.setItem("bench", JSON.stringify(benchOf(data.runs.map(copyOf))));
     lastSubmission = NOTHING;
     navigate("/", { replace: true });
   }, [data]);
@@ -167,7 +168,7 @@ function Copy({ ids }: { ids: string }): VNode {
   return error ? <Problem error={error} retry={reload} /> : <Loading />;
 }
 
-export function WorkbenchPage({ copyOf }: { copyOf: string | null }): VNode {
+export function WorkbenchPage({ copy }: { copy: string | null }): VNode {
   useTitle("Workbench");
-  return copyOf ? <Copy ids={copyOf} /> : <Workbench />;
+  return copy ? <Copy ids={copy} /> : <Workbench />;
 }

@@ -1,4 +1,5 @@
 // A request as it is typed, and the way to and from the JSON that the daemon takes.
+import { withoutEmpty } from "../api/requests";
 import type { Diagnostic, RunRequest, SweepValue } from "../api/types";
 import type { Mark } from "../code/Editor";
 
@@ -116,13 +117,6 @@ export function toRequest(draft: Draft): RunRequest {
     tags: commaList(draft.tags),
   } as Omit<RunRequest, "expr">;
   return withoutEmpty({ expr: draft.expr, ...fields });
-}
-
-export function withoutEmpty({ expr, ...fields }: RunRequest): RunRequest {
-  return {
-    expr,
-    ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value && Object.keys(value).length > 0)),
-  };
 }
 
 /** Where the compiler's errors lie in one field of the draft that was sent. */

@@ -1,0 +1,55 @@
+// How long each page takes to draw, on ordinary and on large inputs. Run with `npm run bench` in web/.
+import { browserTest, startDaemon } from "./harness.mjs";
+
+const REPEATS = 7;
+
+const upTo = (length) => Array.from({ length }, (_, index) => index + 1);
+const ids = (runs) => runs.map(({ id }) => id).join(",");
+
+/** Prints the median time from the start of navigation to the first frame that holds `selector`. */
+async function time(page, name, address, selector) {
+  const times = [];
+  for (let repeat = 0; repeat < REPEATS; repeat += 1) {
+    await page.goto(address, { waitUntil: "commit" });
+    const drawn = async (wanted) => {
+      do await new Promise(requestAnimationFrame);
+      while (!document.querySelector(wanted));
+      await new Promise((resolve) => setTimeout(resolve));
+      return performance.now();
+    };
+    times.push(await page.evaluate(drawn, selector));
+  }
+  const median = times.sort((a, b) => a - b)[Math.floor(REPEATS / 2)];
+  console.log(`${name.padEnd(48)} ${median.toFixed(0).padStart(5)} ms`);
+}
+
+browserTest("pages of compiled runs", async (page) => {
+  const daemon = await startDaemon();
+  const prelude = upTo(500)
+    .map((k) => `float f${k}(float x) { return x * ${k}.5f; }`)
+    .join("\n");
+  const rounds = (step) => `unsigned x = a;\n#pragma unroll\nfor (int k = 0; k < 500; ++k) x = ${step};\nreturn x;`;
+  const [small, withPrelude, ...long] = await daemon.post([
+    { expr: "a / b" },
+    { expr: "f500(a)", prelude },
+    { expr: rounds("(x ^ x >> 7) * b"), type: "unsigned" },
+    { expr: rounds("(x ^ x >> k % 5 + 5) * b"), type: "unsigned" },
+  ]);
+  const fifty = await daemon.post(upTo(50).map((k) => ({ expr: `a / ${k + 2}`, type: "int" })));
+  const size = long[0].sass.instructions;
+  await time(page, "Workbench", daemon.url, ".cm-content");
+  await time(page, "History", `${daemon.url}/history`, ".runs");
+  await time(page, "A run", small.url, ".instruction");
+  await time(page, "A run with a 500-line prelude", withPrelude.url, ".instruction");
+  await time(page, `A run of ${size} instructions`, long[0].url, ".instruction");
+  await time(page, "A comparison of 50 runs", `${daemon.url}/compare?runs=${ids(fifty)}`, ".diff");
+  await time(page, `A diff of ${size} instructions`, `${daemon.url}/compare?runs=${ids(long)}`, ".diff");
+});
+
+browserTest("pages of many runs, from the scripted engine", async (page) => {
+  const daemon = await startDaemon({ gpus: "Model One:GPU-aaaa:sm_90" });
+  const [{ batch }] = await daemon.post({ expr: "a * N", sweep: { N: upTo(1000) } });
+  await daemon.post(await daemon.get("/catalogue"));
+  await time(page, "A sweep of 1,000 runs", `${daemon.url}/compare?batch=${batch}`, ".curve");
+  await time(page, "The instruction table", `${daemon.url}/table`, ".catalogue input");
+});
