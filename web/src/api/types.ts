@@ -53,6 +53,7 @@ export interface Instruction {
 /** A summary of a run has no `text`, `hoisted` or `listing`. */
 export interface Sass {
   instructions: number;
+  subroutine_instructions?: number;
   opcodes: Record<string, number>;
   registers: number;
   text?: string;

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Run } from "../api/types";
 import { runAddress } from "../app/router";
-import { figure, runName, sweepPoint, target } from "../parts/format";
+import { figure, runName, sweepPoint, target, whole } from "../parts/format";
 import { Card, colour, Switch } from "../parts/layout";
 import { Plot, type Series } from "../parts/Plot";
 
@@ -56,9 +56,9 @@ function curvesOf(runs: Run[], axis: string): { name: string; runs: Run[] }[] {
 }
 
 const MEASURES = [
-  { title: "Latency", unit: "cycles", of: (run: Run) => run.latency?.cycles },
-  { title: "Throughput", unit: "per cycle per SM", of: (run: Run) => run.throughput?.per_cycle_per_sm },
-  { title: "Instructions", unit: "in one evaluation", of: (run: Run) => run.sass?.instructions },
+  { title: "Latency", format: figure, unit: "cycles", of: (run: Run) => run.latency?.cycles },
+  { title: "Throughput", format: figure, unit: "per cycle per SM", of: (run: Run) => run.throughput?.per_cycle_per_sm },
+  { title: "Instructions", format: whole, unit: "in one evaluation", of: (run: Run) => run.sass?.instructions },
 ];
 
 /** Latency and throughput against a macro of the sweep; where nothing was timed, the count of instructions. */
@@ -77,7 +77,7 @@ export function SweepCurves({ runs }: { runs: Run[] }): VNode | null {
   const geometric = middle < (sorted.at(-1) ?? 0) / 4;
   const curves = curvesOf(runs, axis);
 
-  const seriesOf = ({ of, unit }: (typeof MEASURES)[number]): Series[] =>
+  const seriesOf = ({ of, unit, format }: (typeof MEASURES)[number]): Series[] =>
     curves.map((curve, index) => ({
       name: curve.name,
       colour: colour(index),
@@ -85,7 +85,7 @@ export function SweepCurves({ runs }: { runs: Run[] }): VNode | null {
         .flatMap((run) => {
           const [x, y] = [places.get(valueOn(run, axis) ?? ""), of(run)];
           if (x === undefined || y === undefined) return [];
-          return [{ x, y, address: runAddress(run), tip: `${curve.name}\n${sweepPoint(run)}: ${figure(y)} ${unit}` }];
+          return [{ x, y, address: runAddress(run), tip: `${curve.name}\n${sweepPoint(run)}: ${format(y)} ${unit}` }];
         })
         .sort((a, b) => a.x - b.x),
     }));

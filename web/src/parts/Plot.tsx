@@ -78,7 +78,7 @@ export function Plot({ x, y, series, kind = "lines" }: Props): VNode {
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key === "Enter") open();
     const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-    if (step) setActive((Math.max(active, -step) + step + points.length) % points.length);
+    if (step) setActive(((step < 0 ? Math.max(active, 0) : active) + step + points.length) % points.length);
   };
 
   return (

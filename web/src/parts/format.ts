@@ -1,5 +1,5 @@
 // Figures and names as the pages write them.
-import type { Run } from "../api/types";
+import type { Run, Sass } from "../api/types";
 
 type Figure = number | null | undefined;
 
@@ -78,6 +78,10 @@ export function sweepPoint(run: Run, without?: string): string {
 export function oneLine(code: string): string {
   const line = code.replace(/\s+/g, " ").trim();
   return line.length > 120 ? `${line.slice(0, 119)}…` : line;
+}
+
+export function sassSize({ instructions, subroutine_instructions: called, registers }: Sass): string {
+  return `${count(instructions, "instruction")}${called ? ` (+${whole(called)} in subroutines)` : ""} · ${count(registers, "register")}`;
 }
 
 export function runName(run: Run): string {

@@ -5,7 +5,7 @@ import { useResource } from "../api/hooks";
 import type { Artifacts, Kernel, Run, Sass } from "../api/types";
 import { Code } from "../code/Code";
 import { Viewer } from "../code/Editor";
-import { count, sentence } from "../parts/format";
+import { sassSize, sentence } from "../parts/format";
 import { Card, Switch } from "../parts/layout";
 import { Empty, Loading, Problem } from "../parts/states";
 import { Listing } from "./Listing";
@@ -75,7 +75,7 @@ export function CodeCard({ run, sass }: { run: Run; sass: Sass }): VNode {
   return (
     <Card
       title="Machine code"
-      about={`${count(sass.instructions, "instruction")} · ${count(sass.registers, "register")} · ${run.arch}`}
+      about={`${sassSize(sass)} · ${run.arch}`}
       actions={<Switch label="Code to show" options={VIEWS} chosen={view} choose={setView} />}
     >
       {view === "SASS" ? <OneEvaluation run={run} sass={sass} /> : <Artifact run={run} view={view} />}

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Run } from "../api/types";
 import { runAddress } from "../app/router";
 import { Code } from "../code/Code";
-import { count, letter, runName, sweepPoint, target } from "../parts/format";
+import { count, letter, runName, sassSize, sweepPoint, target } from "../parts/format";
 import { Icon } from "../parts/Icon";
 import { Badge } from "../parts/layout";
 import { accuracyInBrief } from "../run/AccuracyCard";
@@ -33,18 +33,7 @@ export function ResultCard({ run, index, stale }: { run: Run; index: number; sta
           {lines.length > MOST_LINES && `\n… and ${count(lines.length - MOST_LINES, "more line")}`}
         </pre>
       )}
-      {run.sass && (
-        <footer>
-          {[
-            count(run.sass.instructions, "instruction"),
-            count(run.sass.registers, "register"),
-            sweepPoint(run),
-            target(run),
-          ]
-            .filter(Boolean)
-            .join(" · ")}
-        </footer>
-      )}
+      {run.sass && <footer>{[sassSize(run.sass), sweepPoint(run), target(run)].filter(Boolean).join(" · ")}</footer>}
     </section>
   );
 }
