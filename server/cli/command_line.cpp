@@ -54,7 +54,8 @@ void add_format(CLI::App& app, std::string& format) {
 
 void add_report(CLI::App& app, ReportSettings& report) {
   add_format(app, report.format);
-  add_choice(app, "--sass", report.sass, {"plain", "annotated", "diff", "none"}, "How to show the machine code");
+  add_choice(app, "--sass", report.sass, {"plain", "full", "annotated", "diff", "none"},
+             "How to show the machine code");
 }
 
 void add_server(CLI::App& app, ServerSettings& server, const std::string& default_url = "http://127.0.0.1:8642") {

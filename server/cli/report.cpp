@@ -16,7 +16,7 @@ constexpr std::size_t few_runs = 4;
 
 std::string sass_section(const Json& run, const std::string& style) {
   if (style == "none" || member(run, "sass").is_null()) return "";
-  const std::string listing = style == "annotated" ? annotated_sass_text(run) : sass_text(run);
+  const std::string listing = style == "annotated" ? annotated_sass_text(run) : sass_text(run, style == "full");
   if (listing.empty()) return "";
   const Json& count = member(run, "sass.instructions");
   return std::format("SASS, {} instruction{}:\n{}", as_text(count), count == 1 ? "" : "s", listing);

@@ -10,7 +10,7 @@ namespace opclock {
 struct ReportSettings {
   /// "text", "json", "markdown" or "csv".
   std::string format = "text";
-  /// "plain", "annotated", "diff" or "none". Empty shows plain SASS for a few runs, and none for many.
+  /// "plain", "full", "annotated", "diff" or "none". Empty shows plain SASS for a few runs, and none for many.
   std::string sass;
 };
 

@@ -124,18 +124,20 @@ std::string diagnostic_text(const Json& run, const Json& diagnostic) {
   return text;
 }
 
+/// All but labels.
+std::string indented(std::string_view text) {
+  std::string lines;
+  for (const std::string_view line : lines_of(text))
+    lines += std::format("{}{}\n", line.ends_with(':') ? "" : "  ", line);
+  return lines;
+}
+
 std::string hoisted_text(const Json& run) {
   const std::string hoisted = text_at(run, "sass.hoisted");
   return hoisted.empty() ? "" : "Done once, outside the loop:\n" + indented(hoisted);
 }
 
 }  // namespace
-
-std::string indented(std::string_view text) {
-  std::string lines;
-  for (const std::string_view line : lines_of(text)) lines += std::format("  {}\n", line);
-  return lines;
-}
 
 std::string figures_text(const Json& run) {
   std::string text = item("title", text_at(run, "title")) + item("expression", text_at(run, "request.expr"));
@@ -171,9 +173,10 @@ std::string figures_text(const Json& run) {
 
 std::string error_text(const Json& run) {
   if (member(run, "error").is_null()) return "";
-  std::string text = text_at(run, "error.message") + '\n';
-  for (const Json& diagnostic : list_at(run, "error.diagnostics")) text += diagnostic_text(run, diagnostic);
-  return text;
+  std::string diagnostics;
+  for (const Json& diagnostic : list_at(run, "error.diagnostics")) diagnostics += diagnostic_text(run, diagnostic);
+  const std::string message = text_at(run, "error.message") + '\n';
+  return diagnostics.contains(message) ? diagnostics : message + diagnostics;
 }
 
 std::string details_text(const Json& run) {
@@ -195,7 +198,16 @@ std::string details_text(const Json& run) {
   return text + item("error", error_text(run));
 }
 
-std::string sass_text(const Json& run) { return indented(text_at(run, "sass.text")) + hoisted_text(run); }
+std::string sass_text(const Json& run, bool with_subroutines) {
+  const std::string whole = text_at(run, "sass.text");
+  const auto listing = list_at(run, "sass.listing");
+  const auto in_subroutine = [](const Json& line) { return member(line, "subroutine") == true; };
+  const auto first = std::ranges::find_if(listing, in_subroutine);
+  const std::size_t cut = first == listing.end() ? whole.npos : whole.find("\n" + text_at(*first, "label") + ":");
+  if (with_subroutines || cut == whole.npos) return indented(whole) + hoisted_text(run);
+  return std::format("{}  ... and {} in subroutines, which --sass full shows\n{}", indented(whole.substr(0, cut)),
+                     std::ranges::count_if(listing, in_subroutine), hoisted_text(run));
+}
 
 std::string annotated_sass_text(const Json& run) {
   Table table{{{"label"},

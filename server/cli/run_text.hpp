@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "jit/support/json.hpp"
 
@@ -16,12 +15,10 @@ std::string details_text(const Json& run);
 /// The message, and each diagnostic with its line of the user's code.
 std::string error_text(const Json& run);
 
-std::string sass_text(const Json& run);
+std::string sass_text(const Json& run, bool with_subroutines);
 /// With stalls, barriers, pipes, meanings and the critical path.
 std::string annotated_sass_text(const Json& run);
 /// For two entries of a comparison.
 std::string sass_diff_text(const Json& baseline, const Json& entry);
-
-std::string indented(std::string_view text);
 
 }  // namespace opclock

@@ -39,7 +39,8 @@ void add_serve(CLI::App& app) {
       ->capture_default_str();
   add_store_options(command, settings->store);
   command.add_flag("--require-tokens", settings->require_tokens, "Ask for tokens on loopback too, as behind a proxy");
-  command.add_option("--public-url", settings->public_url, "Address of the proxy in front, for links; needs tokens")->type_name("URL");
+  command.add_option("--public-url", settings->public_url, "Address of the proxy in front, for links; needs tokens")
+      ->type_name("URL");
   command.add_option("--box", settings->box, "This machine's name in the list of GPUs (default: its host name)");
   add_limit(command, "--queue-limit", settings->queue_limit, "Runs that may wait in all");
   add_limit(command, "--author-queue-limit", settings->author_queue_limit, "Runs of one author that may wait");

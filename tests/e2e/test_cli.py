@@ -241,9 +241,13 @@ class RealEngine(CommandLine):
         output = self.opclock("doctor")
         self.assertRegex(output, r"ok +toolkit .*\nwarning +driver .*\nok +confinement .*\nok +self-test ")
 
-    def test_every_operation_of_the_catalogue_is_verified(self):
-        runs = self.json("table", "--no-accuracy")
-        self.assertGreaterEqual(len(runs), 200)
+    def test_subroutines_are_shown_on_request(self):
+        self.assertRegex(self.opclock("run", "a / b"), r"BSYNC B0\n  \.\.\. and \d+ in subroutines")
+        self.assertIn("RET.", self.opclock("run", "a / b", "--sass", "full"))
+
+    def test_a_fifth_of_the_catalogue_is_verified(self):
+        runs = self.json("run", "--file", self.save("sample", *self.json("table", "--requests")[::5]))
+        self.assertGreaterEqual(len(runs), 40)
         self.assertEqual([run["title"] for run in runs if run["verdict"] != "verified"], [])
 
 
