@@ -5,6 +5,7 @@
 #include <format>
 #include <future>
 
+#include "jit/accuracy/summary.hpp"
 #include "jit/measure/kernel_source.hpp"
 #include "jit/report/report.hpp"
 
@@ -23,9 +24,10 @@ struct Kernels {
   std::vector<Built> latencies;
   std::vector<Built> throughputs;
   std::string value_cubin;
+  std::optional<AccuracyModules> accuracy;
 };
 
-std::expected<Kernels, Error> build_kernels(const Tools& tools, const Subject& subject) {
+std::expected<Kernels, Error> build_kernels(const Tools& tools, const Request& request, const Subject& subject) {
   Kernels kernels;
   const Yardstick& yardstick = subject.yardstick;
   const bool is_fed = subject.problem.fed.has_value();
@@ -34,6 +36,8 @@ std::expected<Kernels, Error> build_kernels(const Tools& tools, const Subject& s
   };
   auto throughputs = start(plan_throughput);
   auto latencies = start(plan_latency);
+  std::future<std::expected<AccuracyModules, Error>> accuracy;
+  if (request.accuracy) accuracy = std::async(std::launch::async, [&] { return build_accuracy_modules(tools, request, subject); });
   // The setup and the initialisers first meet the code generator here, so an error in this kernel is the user's.
   auto value = checked(compile_value_kernel(tools, subject).get(), subject.problem);
   kernels.latencies = latencies.get();
@@ -41,6 +45,10 @@ std::expected<Kernels, Error> build_kernels(const Tools& tools, const Subject& s
   if (tools.control.stop.stop_requested()) return std::unexpected(Error{"cancelled", "the run was cancelled"});
   if (!value) return std::unexpected(value.error());
   kernels.value_cubin = std::move(value->cubin);
+  if (!accuracy.valid()) return kernels;
+  auto modules = accuracy.get();
+  if (!modules) return std::unexpected(modules.error());
+  kernels.accuracy = std::move(*modules);
   return kernels;
 }
 
@@ -66,6 +74,16 @@ Done explain(const Tools& tools, Bench& bench, const Request& request, const Sub
   return {};
 }
 
+Done measure_accuracy(Bench& bench, const AccuracyRequest& wanted, const AccuracyModules& modules, Report& report) {
+  const AccuracyGpu gpu{[&](GpuJob job) { return bench.run(std::move(job)); }, bench.gpu().sm_count, bench.writes()};
+  const auto findings = check_accuracy(gpu, modules, wanted);
+  if (!findings) return std::unexpected(findings.error());
+  report.set("accuracy", accuracy_summary(*findings, modules.operands, wanted));
+  for (const Note& note : notes_on_accuracy(*findings)) report.note(note);
+  report.lap("accuracy");
+  return {};
+}
+
 Done measure(const Tools& tools, Bench& bench, const Request& request, const Subject& subject, const Kernels& kernels, Report& report) {
   // One evaluation first: code that faults or never ends does so here, once.
   const auto values = bench.launch({{&kernels.value_cubin, std::string(value_kernel_name)}});
@@ -80,6 +98,9 @@ Done measure(const Tools& tools, Bench& bench, const Request& request, const Sub
     report.add_value_cases(subject, measure_value_cases(bench, subject, *figures->latency, kernels.value_cubin, leaves));
   }
   report.lap("gpu");
+  if (request.accuracy && kernels.accuracy) {
+    if (Done done = measure_accuracy(bench, *request.accuracy, *kernels.accuracy, report); !done) return done;
+  }
   return explain(tools, bench, request, subject, *figures, report);
 }
 
@@ -127,7 +148,7 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
   report.lap("once");
 
   announce("compiling");
-  const auto kernels = build_kernels(tools, *subject);
+  const auto kernels = build_kernels(tools, request, *subject);
   if (!kernels) return report.fail(kernels.error());
   report.add_kernels(*subject, kernels->latencies, kernels->throughputs);
   report.lap("kernels");

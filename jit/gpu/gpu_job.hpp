@@ -35,6 +35,8 @@ struct Launch {
   /// The buffer is zeroed before the launch, and its first `read_bytes` come back after it.
   std::size_t buffer_bytes = 0;
   std::size_t read_bytes = 0;
+  /// The buffer is not zeroed, but left as the job's earlier launches left it.
+  bool keeps_buffer = false;
 };
 
 /// Cubins are loaded afresh for each job; its launches run in order, with no other job's in between.

@@ -36,7 +36,8 @@ GpuJob job_from(const Message& message) {
                             .threads = static_cast<unsigned>(std::stoul(parts.at(3))),
                             .arguments = parts.at(4),
                             .buffer_bytes = std::stoull(parts.at(5)),
-                            .read_bytes = std::stoull(parts.at(6))});
+                            .read_bytes = std::stoull(parts.at(6)),
+                            .keeps_buffer = parts.at(7) == "keep"});
   }
   return job;
 }
@@ -121,8 +122,8 @@ class Runner {
 
  private:
   std::string run(CUfunction kernel, const Launch& launch) {
-    const std::size_t used_bytes = std::max(launch.buffer_bytes, launch.read_bytes);
-    if (used_bytes > 0) driver_.check(driver_.MemsetD8(buffer_, 0, used_bytes), "clearing the buffer");
+    const std::size_t cleared_bytes = launch.keeps_buffer ? 0 : std::max(launch.buffer_bytes, launch.read_bytes);
+    if (cleared_bytes > 0) driver_.check(driver_.MemsetD8(buffer_, 0, cleared_bytes), "clearing the buffer");
     std::string arguments = launch.arguments;
     arguments.resize(max_argument_bytes);
     std::array<void*, 2> parameters{&buffer_, arguments.data()};
@@ -167,7 +168,7 @@ Message to_message(const GpuJob& job) {
   for (const Launch& launch : job.launches) {
     message.push_back(pack({std::to_string(launch.module), launch.kernel, std::to_string(launch.blocks),
                             std::to_string(launch.threads), launch.arguments, std::to_string(launch.buffer_bytes),
-                            std::to_string(launch.read_bytes)}));
+                            std::to_string(launch.read_bytes), launch.keeps_buffer ? "keep" : ""}));
   }
   return message;
 }

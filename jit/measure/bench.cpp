@@ -50,6 +50,11 @@ Trial Bench::trial(const Built& built, const BuiltKernel& kernel) const {
   return trial;
 }
 
+GpuResult Bench::run(GpuJob job) {
+  job.writer = writer_;
+  return pool_.run(gpu_.uuid, job, control_);
+}
+
 std::expected<std::vector<protocol::Buffer>, Error> Bench::launch(const std::vector<Trial>& trials) {
   const std::size_t buffer_bytes = protocol::slots_start + std::size_t{subject_.yardstick.slot_words} * protocol::word_bytes;
   std::vector<protocol::Buffer> buffers;

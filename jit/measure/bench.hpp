@@ -39,6 +39,10 @@ class Bench {
   /// A trial of a timed kernel, with samples of the usual length and number.
   [[nodiscard]] Trial trial(const Built& built, const BuiltKernel& kernel) const;
 
+  /// Runs a job of other kernels as part of this run.
+  GpuResult run(GpuJob job);
+  [[nodiscard]] bool writes() const { return writer_ != 0; }
+
   std::expected<std::vector<protocol::Buffer>, Error> launch(const std::vector<Trial>& trials);
 
   /// Times each trial, again if another process disturbed it. One that never ran undisturbed has no timing.

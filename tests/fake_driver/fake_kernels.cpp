@@ -17,6 +17,7 @@
 #include <string>
 #include <utility>
 
+#include "templates/accuracy_protocol.h"
 #include "templates/protocol.h"
 
 namespace {
@@ -79,6 +80,13 @@ void write_readings(std::string_view cubin, std::string_view kernel, unsigned bl
   buffer.leaves[0] = {protocol::result_index, protocol::LeafKind::floating, 4, {one_and_a_half}};
 }
 
+/// Describes a function from a float to a float, whose results never differ from its reference's.
+void write_agreement(opclock::accuracy::Header& header) {
+  constexpr opclock::accuracy::Format format = opclock::accuracy::float_format;
+  header.expression = header.reference = {1, 1, {{format}}, {format}};
+  header.tally.bins[0] = 1;
+}
+
 /// Lists what the worker's process can reach, given the paths of a file and of a listening socket.
 std::string reach(const char* file, const char* listener) {
   std::string found;
@@ -117,6 +125,10 @@ CUresult run_fake_kernel(std::string_view cubin, std::string_view kernel, unsign
                                : damaged         ? "damaged"
                                                  : text;
     std::ranges::copy(answer, buffer.begin());
+    return CUDA_SUCCESS;
+  }
+  if (kernel == "opclock_accuracy") {
+    write_agreement(*reinterpret_cast<opclock::accuracy::Header*>(buffer.data()));
     return CUDA_SUCCESS;
   }
   protocol::Arguments given;

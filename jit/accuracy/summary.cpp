@@ -1,0 +1,130 @@
+#include "jit/accuracy/summary.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <format>
+#include <span>
+
+#include "jit/measure/values.hpp"
+#include "jit/report/rounding.hpp"
+
+namespace opclock {
+namespace {
+
+using accuracy::Bits;
+using accuracy::Example;
+using accuracy::Format;
+using accuracy::Kind;
+
+/// The kernels tell errors apart by their first 20 bits.
+constexpr int error_digits = 6;
+/// Stands for any error that overflows a double, since JSON has no infinity.
+constexpr double max_error = 1e308;
+
+protocol::Leaf leaf_of(Bits bits, Format format, unsigned operand) {
+  using protocol::LeafKind;
+  constexpr std::array kinds{LeafKind::boolean,  LeafKind::signed_integer, LeafKind::unsigned_integer,
+                             LeafKind::floating, LeafKind::pointer,        LeafKind::bits};
+  if (format.is_floating() && format.width < 32) {
+    bits = std::bit_cast<std::uint32_t>(static_cast<float>(accuracy::value_of(bits, format)));
+    format = accuracy::float_format;
+  }
+  return {operand, kinds.at(static_cast<std::size_t>(format.kind)), (format.width + 7U) / 8,
+          {static_cast<unsigned>(bits), static_cast<unsigned>(bits >> 32U)}};
+}
+
+std::string result_text(std::span<const Bits> parts, const accuracy::Layout& layout) {
+  std::vector<protocol::Leaf> leaves(layout.result_parts);
+  for (unsigned at = 0; at < leaves.size(); ++at) leaves[at] = leaf_of(parts[at], layout.results[at], 0);
+  return value_text(leaves, 0);
+}
+
+Json example_entry(const std::optional<Example>& example, const InputPlan& plan, const std::vector<CheckedOperand>& operands) {
+  if (!example) return nullptr;
+  std::vector<protocol::Leaf> leaves(plan.expression.operand_parts);
+  for (unsigned at = 0; at < leaves.size(); ++at) {
+    leaves[at] = leaf_of(example->operands[at], plan.expression.operands[at].format, plan.expression.operands[at].operand);
+  }
+  Json values = Json::object();
+  for (unsigned at = 0; at < operands.size(); ++at) values[operands[at].name] = value_text(leaves, at);
+  return {{"operands", std::move(values)},
+          {"got", result_text(example->got, plan.expression)},
+          {"expected", result_text(example->expected, plan.reference)}};
+}
+
+/// The least error that the kernels note as `size`.
+double error_of_size(unsigned size) {
+  const auto error = std::bit_cast<double>(Bits{std::max(size, 1U) - 1} << 32U);
+  return error >= 0 && error < max_error ? error : max_error;
+}
+
+/// The exact error of a record's example. It is less than the record's only if results vary from try to try.
+double largest_error(const AccuracyFindings& findings, accuracy::Extreme extreme, double accuracy::Difference::* error) {
+  const InputPlan& plan = findings.plan;
+  double largest = error_of_size(static_cast<unsigned>(findings.tally.records[extreme] >> 32U));
+  const std::optional<Example>& example = findings.examples.at(extreme);
+  for (unsigned at = 0; example && at < plan.expression.result_parts; ++at) {
+    largest = std::max(largest, accuracy::difference(example->got[at], plan.expression.results[at], example->expected[at], plan.reference.results[at]).*error);
+  }
+  return significant(std::min(largest, max_error), error_digits);
+}
+
+Json profile(const AccuracyFindings& findings, const std::vector<CheckedOperand>& operands) {
+  const InputPlan& plan = findings.plan;
+  if (!plan.profiled) return nullptr;
+  const accuracy::OperandPart& part = plan.expression.operands[*plan.profiled];
+  const int digits = part.format.is_floating() && part.format.width < 64 ? 8 : 15;
+  const auto edge = [&](double value) { return significant(std::clamp(value, -max_error, max_error), digits); };
+  const std::vector<BinEdges> edges = bin_edges(plan);
+  Json bins = Json::array();
+  for (std::size_t at = 0; at < edges.size(); ++at) {
+    if (edges[at].low > edges[at].high) continue;
+    const unsigned size = findings.tally.bins[at];
+    bins.push_back({{"low", edge(edges[at].low)},
+                    {"high", edge(edges[at].high)},
+                    {"max_ulp", size == 0 ? Json() : Json(significant(error_of_size(size), 4))}});
+  }
+  return {{"operand", operands.at(part.operand).name}, {"bins", std::move(bins)}};
+}
+
+}  // namespace
+
+Json accuracy_summary(const AccuracyFindings& findings, const std::vector<CheckedOperand>& operands,
+                      const AccuracyRequest& wanted) {
+  const auto& [plan, tally, examples] = findings;
+  const auto example = [&](accuracy::Extreme extreme) { return example_entry(examples.at(extreme), plan, operands); };
+  const bool is_floating = std::ranges::contains(std::span(plan.expression.results, plan.expression.result_parts), Kind::floating, &Format::kind);
+  // Where every result is a NaN or an infinity, no error was measured.
+  const bool has_errors = std::ranges::any_of(tally.bins, [](unsigned size) { return size != 0; });
+  const auto count = [&](accuracy::Counter counter) { return is_floating ? Json(tally.counts[counter]) : Json(); };
+  const auto largest = [&](auto extreme, auto error) { return has_errors ? Json(largest_error(findings, extreme, error)) : Json(); };
+  const Json worst = {{"ulp", example(accuracy::worst_ulp)}, {"abs", example(accuracy::worst_absolute)}, {"rel", example(accuracy::worst_relative)}};
+  const double share = static_cast<double>(tally.counts[accuracy::differing]) / static_cast<double>(plan.inputs);
+  return {{"reference", wanted.reference},
+          {"exhaustive", plan.arguments.exhaustive != 0 && plan.held.empty()},
+          {"inputs", plan.inputs},
+          {"differing", tally.counts[accuracy::differing]},
+          {"differing_share", significant(share, error_digits)},
+          {"max_ulp", largest(accuracy::worst_ulp, &accuracy::Difference::ulp)},
+          {"max_abs", largest(accuracy::worst_absolute, &accuracy::Difference::absolute)},
+          {"max_rel", largest(accuracy::worst_relative, &accuracy::Difference::relative)},
+          {"worst", has_errors ? worst : Json()},
+          {"first_difference", example(accuracy::first_difference)},
+          {"nan_mismatches", count(accuracy::nan_mismatches)},
+          {"infinity_mismatches", count(accuracy::infinity_mismatches)},
+          {"zero_sign_mismatches", count(accuracy::zero_sign_mismatches)},
+          {"profile", has_errors ? profile(findings, operands) : Json()}};
+}
+
+std::vector<Note> notes_on_accuracy(const AccuracyFindings& findings) {
+  std::vector<Note> notes;
+  for (const std::string& name : findings.plan.held) {
+    notes.push_back({"accuracy_not_varied", std::format("The accuracy check left {} at its own value, since it forms an address or bounds a loop. To vary it, give it a range in accuracy.over.", name)});
+  }
+  if (!findings.plan.profiled) {
+    notes.push_back({"accuracy_not_varied", "The accuracy check had no operand to vary. A const or constexpr operand varies only if accuracy.over gives it a range."});
+  }
+  return notes;
+}
+
+}  // namespace opclock
