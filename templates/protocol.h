@@ -36,7 +36,6 @@ struct Arguments {
   unsigned keep_first = 0x3210;
   /// Hidden from the compiler, so that the offsets in the SASS are those of the slots alone.
   unsigned slots_offset = slots_start;
-  unsigned never = 0;
   unsigned always[3] = {1, 1, 1};
   /// Whether every block runs the setup, or only the first.
   unsigned setup_in_each_block = 1;

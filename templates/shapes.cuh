@@ -66,6 +66,10 @@ template <class Problem> struct Once : Shape<Problem> {
     mark<protocol::fence_event>();
     auto result = this->evaluate(list);
     this->store(result);
+    // The timed loops use their operands again, which can rule out code that overwrites them.
+    if constexpr (Problem::opclock_fed < 0) {
+      this->each_operand_word(list, false, [&](auto& word, unsigned operand, unsigned index) { this->slots.store(word, operand, index); });
+    }
   }
 };
 
@@ -199,11 +203,14 @@ template <class Problem, class Plan> struct Pinned : Chains<Problem, Plan> {
 /// stores every result and reloads every operand, so nothing is dead or invariant and no link instruction runs.
 template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> {
   Storage<typename Shape<Problem>::Result> results[Plan::chains];
-  bool never;
+  /// ptxas would move a lone evaluation into the one branch that uses it, so the next branch uses it too.
+  static constexpr bool keeps_previous = Plan::chains == 1 && Plan::steps > 1;
+  Storage<typename Shape<Problem>::Result> previous;
+  bool never[2];
 
   OPCLOCK_INLINE void begin() {
     Chains<Problem, Plan>::begin();
-    never = this->predicate(this->arguments.never);
+    repeat<2>([&](unsigned at) { never[at] = this->predicate(!this->arguments.always[at]); });
   }
 
   OPCLOCK_INLINE void trip() {
@@ -213,10 +220,13 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
       for (unsigned chain = 0; chain < Plan::chains; ++chain) {
         auto result = this->evaluate_fresh(this->chains[chain]);
         this->each_result_word(result, [](auto& word, unsigned) { need(word); });
+        if constexpr (keeps_previous) previous.copy(previous.value, step == 0 ? result : results[0].value);
         results[chain].copy(results[chain].value, result);
       }
-      if (__builtin_expect(never, 0)) {
+      // Under one condition, the front end would join the groups into one block, and ptxas would then merge them.
+      if (__builtin_expect(never[step % 2], 0)) {
         end();
+        if constexpr (keeps_previous) this->store(previous.value);
         this->load_chains();
         // Keeps ptxas from predicating a short block, whose instructions would then take issue slots.
         __nanosleep(0);

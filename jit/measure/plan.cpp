@@ -196,6 +196,11 @@ Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
   if (std::erase_if(unshared, [](const Word& word) { return word.kind == WordKind::boolean; }) > 0) {
     round.push_back(independent_throughput(yardstick, unshared, 32, protocol::max_threads));
   }
+  // Half the copies, in one group, for code that spills or that ptxas moves into the branch between groups.
+  Candidate fewer = independent_throughput(yardstick, yardstick.used_words, 32, protocol::max_threads);
+  KernelPlan& plan = fewer.kernels.front();
+  if (std::exchange(plan.steps, 1) == 1 || yardstick.registers > 16) plan.chains /= 2;
+  if (plan.chains > 1) rounds[2].push_back(fewer);
   rounds[2].push_back(independent_throughput(yardstick, yardstick.used_words, 1, protocol::max_threads));
   rounds.push_back({independent_throughput(yardstick, yardstick.used_words, 1, 256)});
   std::erase_if(rounds, [](const auto& candidates) { return candidates.empty(); });

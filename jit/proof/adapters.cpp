@@ -110,7 +110,7 @@ void mark_result_adapters(TimedLoop& loop, bool links_narrow_result) {
   };
   for (NodeId id = 0; id < loop.graph.size(); ++id) {
     const Step& step = loop.steps[id];
-    if (!may_adapt(id)) note_reader(id, step.slot ? step.slot->is_narrow() : step.role == Role::link && links_narrow_result);
+    if (!may_adapt(id)) note_reader(id, links_narrow_result ? step.slot || step.role == Role::link : step.slot && step.slot->is_narrow());
   }
   for (const NodeId id : std::views::iota(NodeId{0}, static_cast<NodeId>(loop.graph.size())) | std::views::reverse) {
     if (!may_adapt(id)) continue;

@@ -20,22 +20,40 @@ unsigned count_in_trip(const TimedLoop& loop, Test test) {
 
 bool is_bare_chain(Shape shape) { return shape == Shape::direct || shape == Shape::guarded || shape == Shape::rotating; }
 
+unsigned sum(const ClassCounts& counts) { return std::ranges::fold_left(counts, 0U, std::plus()); }
+
 /// How far one copy may stray from the once kernel in a class. The pinned and independent shapes leave the compiler
 /// nothing to exploit, so a difference there is another choice of instructions, which only long expressions allow.
-unsigned slack(const Yardstick& yardstick, const KernelPlan& plan, OpClass op_class) {
-  if (is_bare_chain(plan.shape) || yardstick.work < long_expression) return 0;
-  return op_class == OpClass::simple ? (yardstick.work + 2) / 8 : yardstick.count(op_class) / 8;
+unsigned slack(const KernelPlan& plan, const ClassCounts& once, OpClass op_class) {
+  if (is_bare_chain(plan.shape) || sum(once) < long_expression) return 0;
+  return op_class == OpClass::simple ? (sum(once) + 2) / 8 : once.at(static_cast<std::size_t>(op_class)) / 8;
+}
+
+Flaw compare_counts(const KernelPlan& plan, const ClassCounts& once, const ClassCounts& timed) {
+  for (std::size_t at = 0; at < op_class_count; ++at) {
+    const auto op_class = static_cast<OpClass>(at);
+    const unsigned expected = plan.copies() * once.at(at);
+    const unsigned found = timed.at(at);
+    if (std::max(found, expected) - std::min(found, expected) <= plan.copies() * slack(plan, once, op_class)) continue;
+    return std::format("{} copies should hold {} {} instructions, but hold {}: the compiler {}", plan.copies(), expected, name_of(op_class), found,
+                       found < expected ? "folded, fused or hoisted some" : "added some");
+  }
+  return std::nullopt;
+}
+
+/// The compiler specialises a slow path for a single caller, and keeps a small array in registers or not as it sees
+/// fit. So it is enough that the code which always runs matches, and that the rest has grown in step with the copies.
+bool differs_only_in_branches(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
+  const ClassCounts once = yardstick.loop.work_counts(Paths::always_taken);
+  const ClassCounts copies = timed.work_counts(Paths::always_taken);
+  const unsigned expected = plan.copies() * (yardstick.work - sum(once));
+  const unsigned found = sum(timed.work_counts(Paths::all)) - sum(copies);
+  return !compare_counts(plan, once, copies) && found <= 3 * expected && expected <= 3 * found;
 }
 
 Flaw check_work(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
-  const ClassCounts counts = timed.work_counts();
-  for (std::size_t at = 0; at < op_class_count; ++at) {
-    const auto op_class = static_cast<OpClass>(at);
-    const unsigned expected = plan.copies() * yardstick.count(op_class);
-    const unsigned found = counts.at(at);
-    if (std::max(found, expected) - std::min(found, expected) <= plan.copies() * slack(yardstick, plan, op_class)) continue;
-    return std::format("{} copies should hold {} {} instructions, but hold {}: the compiler {}", plan.copies(), expected, name_of(op_class), found,
-                       found < expected ? "folded, fused or hoisted some" : "added some");
+  if (Flaw flaw = compare_counts(plan, yardstick.counts, timed.work_counts(Paths::all))) {
+    if (!differs_only_in_branches(yardstick, plan, timed)) return flaw;
   }
   const auto uniform = [](const TimedLoop& loop) {
     return count_in_trip(loop, [&](NodeId id) { return loop.is(id, Role::work) && loop.instruction(id).info.pipe == "uniform"; });
@@ -46,7 +64,7 @@ Flaw check_work(const Yardstick& yardstick, const KernelPlan& plan, const TimedL
 
 Flaw check_harness(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
   const auto local = [](const TimedLoop& loop) {
-    return count_in_trip(loop, [&](NodeId id) { return loop.instruction(id).opcode == "LDL" || loop.instruction(id).opcode == "STL"; });
+    return count_in_trip(loop, [&](NodeId id) { return loop.instruction(id).is_local_access() && loop.steps[id].controllers.empty(); });
   };
   if (local(timed) > plan.copies() * local(yardstick.loop)) return "registers spill to local memory";
   if (!timed.with_role(Role::slot).empty()) return "the harness loads or stores inside the loop";

@@ -241,9 +241,11 @@ OpClass TimedLoop::class_of(NodeId id) const {
   return op_class == OpClass::move ? OpClass::simple : op_class;
 }
 
-ClassCounts TimedLoop::work_counts() const {
+ClassCounts TimedLoop::work_counts(Paths paths) const {
   ClassCounts counts{};
-  for (const NodeId id : with_role(Role::work)) ++counts.at(static_cast<std::size_t>(class_of(id)));
+  for (const NodeId id : with_role(Role::work)) {
+    if (paths == Paths::all || steps[id].controllers.empty()) ++counts.at(static_cast<std::size_t>(class_of(id)));
+  }
   return counts;
 }
 

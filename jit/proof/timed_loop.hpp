@@ -68,6 +68,7 @@ struct KernelCode {
   unsigned parameters_offset = 0;
 };
 
+enum class Paths : std::uint8_t { all, always_taken };
 using ClassCounts = std::array<unsigned, op_class_count>;
 
 /// The timed loop of a kernel, with each instruction put down to the expression or to the harness.
@@ -90,7 +91,7 @@ struct TimedLoop {
   [[nodiscard]] std::vector<NodeId> inputs(NodeId id) const;
   /// A predicated move is a choice, and counts as one.
   [[nodiscard]] OpClass class_of(NodeId id) const;
-  [[nodiscard]] ClassCounts work_counts() const;
+  [[nodiscard]] ClassCounts work_counts(Paths paths) const;
 };
 
 struct LoopOptions {

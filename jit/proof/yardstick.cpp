@@ -40,7 +40,7 @@ void find_words(Yardstick& yardstick) {
   for (const NodeId id : loop.with_role(Role::slot)) {
     const Word word = loop.steps[id].slot.value_or(Word());
     if (word.operand != protocol::result_index) {
-      if ((loop.changing >> word.operand & 1U) == 0) continue;
+      if ((loop.changing >> word.operand & 1U) == 0 || loop.instruction(id).opcode != "LDG") continue;
       yardstick.operand_words.push_back(word);
       if (needed[id]) yardstick.used_words.push_back(word);
       continue;
@@ -95,7 +95,7 @@ Yardstick make_yardstick(TimedLoop once) {
   Yardstick yardstick{std::move(once)};
   const TimedLoop& loop = yardstick.loop;
   find_words(yardstick);
-  yardstick.counts = loop.work_counts();
+  yardstick.counts = loop.work_counts(Paths::all);
   yardstick.feeds_all = loop.changing;
   std::set<Register> registers;
   for (const NodeId id : loop.trip) {

@@ -24,7 +24,8 @@ std::map<unsigned, NodeId> shown_nodes(const Yardstick& yardstick) {
     switch (loop.steps[id].role) {
       case Role::work: return true;
       case Role::control: return opcode != "NOP" && opcode != "PMTRIG";
-      case Role::steady: return is_conditional(loop, id) || loop.graph[id].next.size() > 1;
+      // Straight copies share such work; between branches each copy repeats it.
+      case Role::steady: return !yardstick.straight && (feeds_work[id] || is_conditional(loop, id));
       case Role::move: return is_conditional(loop, id) || (feeds_work[id] && !std::ranges::all_of(loop.inputs(id), from_harness));
       default: return false;
     }
@@ -127,7 +128,8 @@ class Labels {
 
 }  // namespace
 
-std::vector<NodeId> hoisted_nodes(const TimedLoop& loop) {
+std::vector<NodeId> hoisted_nodes(const Yardstick& yardstick) {
+  const TimedLoop& loop = yardstick.loop;
   std::vector<NodeId> pending;
   for (const NodeId id : loop.trip) {
     const bool stores_result = loop.steps[id].slot && loop.instruction(id).opcode == "STG";
@@ -143,7 +145,7 @@ std::vector<NodeId> hoisted_nodes(const TimedLoop& loop) {
       if (seen[id] || is_address || use.id >= local_memory || loop.is(id, Role::slot) || loop.is(id, Role::counter)) continue;
       seen[id] = true;
       pending.push_back(id);
-      if (loop.is(id, Role::steady) && !is_conditional(loop, id)) hoisted.push_back(id);
+      if (loop.is(id, Role::steady) && (yardstick.straight || !loop.in_trip(id))) hoisted.push_back(id);
     }
   }
   std::ranges::sort(hoisted);
@@ -174,7 +176,7 @@ Json evaluation_listing(const Yardstick& yardstick) {
     ++opcodes[loop.instruction(id).opcode];
   }
   std::string hoisted;
-  for (const NodeId id : hoisted_nodes(loop)) hoisted += loop.instruction(id).text + "\n";
+  for (const NodeId id : hoisted_nodes(yardstick)) hoisted += loop.instruction(id).text + "\n";
   for (std::string* lines : {&text, &hoisted}) lines->erase(lines->find_last_not_of('\n') + 1);
   return {{"text", text},
           {"instructions", instructions},

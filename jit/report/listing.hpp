@@ -14,6 +14,6 @@ Json evaluation_listing(const Yardstick& yardstick);
 std::string kernel_listing(const KernelCode& code);
 
 /// The expression's instructions that are the same for each evaluation, in the loop or before it.
-std::vector<NodeId> hoisted_nodes(const TimedLoop& loop);
+std::vector<NodeId> hoisted_nodes(const Yardstick& yardstick);
 
 }  // namespace opclock

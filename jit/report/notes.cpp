@@ -22,7 +22,7 @@ bool any_work(const TimedLoop& loop, Test test) {
 void note_what_is_left_out(const Subject& subject, std::vector<Note>& notes) {
   const Yardstick& yardstick = subject.yardstick;
   const TimedLoop& loop = yardstick.loop;
-  std::vector<NodeId> hoisted = hoisted_nodes(loop);
+  std::vector<NodeId> hoisted = hoisted_nodes(yardstick);
   std::erase_if(hoisted, [&](NodeId id) { return loop.instruction(id).info.op_class == OpClass::move || loop.instruction(id).opcode.starts_with("S2"); });
   const bool loads = std::ranges::any_of(hoisted, [&](NodeId id) { return loop.instruction(id).info.op_class == OpClass::load; });
   if (loads) {
@@ -63,10 +63,9 @@ void note_pitfalls(const Subject& subject, std::vector<Note>& notes) {
   } else if (any_work(loop, [](const Instruction& instruction, const Step&) { return instruction.opcode == "FCHK" || instruction.has("RCP64H"); })) {
     notes.emplace_back("emulated_division", "The GPU has no divider: the code refines an approximate reciprocal until it rounds correctly.");
   }
-  const auto is_local = [](const Instruction& instruction) { return instruction.opcode == "LDL" || instruction.opcode == "STL"; };
-  if (any_work(loop, [&](const Instruction& instruction, const Step& step) { return is_local(instruction) && step.controllers.empty(); })) {
+  if (any_work(loop, [&](const Instruction& instruction, const Step& step) { return instruction.is_local_access() && step.controllers.empty(); })) {
     notes.emplace_back("local_memory", "The code uses local memory: an array is indexed at run time, or registers spill.");
-  } else if (any_work(loop, [&](const Instruction& instruction, const Step&) { return is_local(instruction); })) {
+  } else if (any_work(loop, [&](const Instruction& instruction, const Step&) { return instruction.is_local_access(); })) {
     notes.emplace_back("local_memory", "For some values the code uses local memory.");
   }
   if (const OperandMask deciding = value_dependence(loop).decide_branches; deciding != 0) {

@@ -40,6 +40,7 @@ struct Instruction {
   Scheduling scheduling;
 
   [[nodiscard]] bool has(std::string_view modifier) const;
+  [[nodiscard]] bool is_local_access() const { return opcode == "LDL" || opcode == "STL"; }
   /// Where a direct branch or call goes.
   [[nodiscard]] std::optional<unsigned> target() const;
   /// The operand in square brackets that is not a fixed constant, if any.

@@ -102,7 +102,7 @@ void add_memory(const Instruction& instruction, RegisterAccess& access) {
   const OpClass op_class = instruction.info.op_class;
   const std::string_view name = instruction.info.name;
   if (name == "LDC" || name == "LDCU" || (op_class != OpClass::load && op_class != OpClass::store && op_class != OpClass::atomic)) return;
-  const Register memory = name == "LDL" || name == "STL" ? local_memory : other_memory;
+  const Register memory = instruction.is_local_access() ? local_memory : other_memory;
   access.reads.push_back({memory, no_operand});
   if (op_class != OpClass::load) access.writes.push_back(memory);
 }
