@@ -14,6 +14,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -38,29 +39,29 @@ T read_at(std::string_view bytes, std::size_t offset) {
 }
 
 /// The stall counts of the instructions that a kernel's timed loop holds, added up: what one trip costs a lone warp
-/// if all pipes have a fixed latency. The loop lies between two PMTRIG instructions.
+/// if all pipes have a fixed latency. The loop lies between the first and last PMTRIG.
 std::pair<unsigned, unsigned> stalls_and_instructions(std::string_view cubin, std::string_view kernel) {
   constexpr unsigned pmtrig = 0x801;
   if (!cubin.starts_with(ELFMAG)) return {0, 0};
   const auto file = read_at<Elf64_Ehdr>(cubin, 0);
   const auto section_at = [&](unsigned i) { return read_at<Elf64_Shdr>(cubin, file.e_shoff + i * sizeof(Elf64_Shdr)); };
   const char* names = cubin.data() + section_at(file.e_shstrndx).sh_offset;
-  unsigned stalls = 0;
-  unsigned instructions = 0;
+  std::pair<unsigned, unsigned> to_last_event;
   for (unsigned i = 0; i < file.e_shnum; ++i) {
     const Elf64_Shdr section = section_at(i);
     if (names + section.sh_name != ".text." + std::string(kernel)) continue;
-    unsigned events = 0;
-    for (std::size_t at = section.sh_offset; at < section.sh_offset + section.sh_size && events < 2; at += 16) {
-      if ((read_at<std::uint64_t>(cubin, at) & 0xfff) == pmtrig) {
-        ++events;
-      } else if (events == 1) {
-        stalls += read_at<std::uint64_t>(cubin, at + 8) >> 41 & 15;
-        ++instructions;
+    std::optional<std::pair<unsigned, unsigned>> since_first_event;
+    for (std::size_t at = section.sh_offset; at < section.sh_offset + section.sh_size; at += 16) {
+      if (since_first_event) {
+        since_first_event->first += read_at<std::uint64_t>(cubin, at + 8) >> 41 & 15;
+        ++since_first_event->second;
       }
+      if ((read_at<std::uint64_t>(cubin, at) & 0xfff) != pmtrig) continue;
+      if (!since_first_event) since_first_event.emplace();
+      to_last_event = *since_first_event;
     }
   }
-  return {stalls, instructions};
+  return to_last_event;
 }
 
 /// Fills in everything that any of the kernels would, on a 2 GHz GPU whose SMs issue four instructions a cycle.

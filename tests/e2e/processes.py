@@ -1,0 +1,17 @@
+"""Looks at a daemon's processes from outside."""
+
+from pathlib import Path
+
+
+def status_of(pid):
+    """Empty once the process has gone."""
+    try:
+        return Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return ""
+
+
+def children(pid):
+    """Their names, by process id."""
+    statuses = {int(path.name): status_of(path.name) for path in Path("/proc").glob("[0-9]*")}
+    return {child: text.split()[1] for child, text in statuses.items() if f"\nPPid:\t{pid}\n" in text}
