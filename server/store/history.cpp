@@ -53,9 +53,6 @@ struct Conditions {
   void add_unless_empty(std::string_view piece, const std::string& value) {
     if (!value.empty()) add(piece, value);
   }
-  void add_search(std::string_view column, const std::string& text) {
-    if (!text.empty()) add(std::format("s.{} LIKE ?", column), "%" + searchable(text) + "%");
-  }
 };
 
 }  // namespace
@@ -87,8 +84,8 @@ RunPage list_runs(Database& database, const RunFilter& filter) {
   if (searching) {
     // The author and the tags are among the words, so the index can narrow by them as well.
     std::istringstream words(filter.words + " " + filter.author + " " + filter.tag);
-    for (std::string word; words >> word;) where.add_search("words", word);
-    where.add_search("gpu", filter.gpu);
+    for (std::string word; words >> word;) where.add("s.words LIKE ?", "%" + search_word(word) + "%");
+    if (!filter.gpu.empty()) where.add("s.gpu LIKE ?", "%" + searchable(filter.gpu) + "%");
   }
   where.values.emplace_back(filter.limit + 1);
   Rows rows = database.read(std::format("SELECT r.id, r.seq FROM {} {} ORDER BY {} DESC LIMIT ${}", from, where.sql,

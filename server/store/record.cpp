@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <set>
 #include <stdexcept>
 
 #include "server/store/ids.hpp"
@@ -19,6 +20,16 @@ constexpr std::array result_members{"verdict",     "latency",  "throughput",  "c
 
 /// How much of each field can be searched.
 constexpr std::size_t searched_bytes = 4096;
+
+// An index of trigrams cannot find "%" or ">>", so each run also lists its pieces of one or two characters, padded to
+// three with a character that searchable() never leaves.
+bool is_short(std::string_view word) {
+  return word.size() < 3 &&
+         std::ranges::all_of(
+             word, [](unsigned char letter) { return letter < 0x80 && letter != ' ' && letter != '\n'; });
+}
+
+std::string padded(const std::string& word) { return word + std::string(3 - word.size(), '\4'); }
 
 std::string compress(std::string_view text) {
   std::string packed(ZSTD_compressBound(text.size()), '\0');
@@ -126,7 +137,19 @@ std::string search_words(const Json& request) {
     if (const auto found = request.find(field); found != request.end())
       std::for_each(found->begin(), found->end(), add);
   }
+  std::set<std::string> short_words;
+  for (std::size_t start = 0; start < words.size(); ++start) {
+    for (const std::size_t size : {1, 2}) {
+      if (const std::string word = words.substr(start, size); is_short(word)) short_words.insert(padded(word));
+    }
+  }
+  for (const std::string& word : short_words) words += word;
   return words;
+}
+
+std::string search_word(std::string_view word) {
+  const std::string plain = searchable(word);
+  return is_short(plain) ? padded(plain) : plain;
 }
 
 }  // namespace opclock

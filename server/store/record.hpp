@@ -59,6 +59,8 @@ std::string fingerprint(const Json& request);
 /// Text as it is stored for searching, and as it is looked for: lower case, and with nothing that LIKE would take for
 /// a wildcard. An ESCAPE clause would keep SQLite from using its index.
 std::string searchable(std::string_view text);
+/// All that can be searched of a request, and what to look for in that to find one word.
 std::string search_words(const Json& request);
+std::string search_word(std::string_view word);
 
 }  // namespace opclock
