@@ -12,6 +12,8 @@ using std::chrono::milliseconds;
 
 /// How long a context that a run may have damaged is kept for that run's next job.
 constexpr milliseconds writer_grace{400};
+/// How long the GPU waits for a run's next job, where letting another in between would cost a new context.
+constexpr milliseconds linger{20};
 
 constexpr milliseconds no_chore{std::chrono::hours(24)};
 
@@ -66,15 +68,17 @@ void GpuQueue::serve(const std::stop_token& stop) {
     const Deadline chore = next_chore();
     std::unique_lock lock(mutex_);
     wake_.wait_until(lock, stop, chore, [this] { return expected_ || !waiting_.empty(); });
+    wake_.wait_until(lock, stop, last_job_ + linger, [this] { return !should_linger(); });
     if (stop.stop_requested()) return;
     const bool expected = std::exchange(expected_, false);
     std::list<Waiting> taken;
-    if (!waiting_.empty()) taken.splice(taken.end(), waiting_, waiting_.begin());
+    if (!waiting_.empty()) taken.splice(taken.end(), waiting_, next_job());
     lock.unlock();
 
     if (!taken.empty()) {
       GpuResult result = execute(*taken.front().job);
-      last_use_ = std::chrono::steady_clock::now();
+      last_use_ = last_job_ = std::chrono::steady_clock::now();
+      last_was_foreground_ = !taken.front().background;
       taken.front().result.set_value(std::move(result));
       // After a fault, the next run should find a context waiting.
       if (settings_.keep_warm) open();
@@ -86,6 +90,18 @@ void GpuQueue::serve(const std::stop_token& stop) {
       do_chore();
     }
   }
+}
+
+std::list<GpuQueue::Waiting>::const_iterator GpuQueue::next_job() const {
+  const auto same_writer = std::ranges::find(waiting_, writer_, [](const Waiting& entry) { return entry.job->writer; });
+  return writer_ != 0 && same_writer != waiting_.end() ? same_writer : waiting_.begin();
+}
+
+bool GpuQueue::should_linger() const {
+  if (waiting_.empty()) return writer_ != 0;
+  const Waiting& next = *next_job();
+  if (writer_ != 0) return next.job->writer != writer_;
+  return last_was_foreground_ && next.background && next.job->writer != 0;
 }
 
 Deadline GpuQueue::next_chore() const {

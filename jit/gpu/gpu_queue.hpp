@@ -37,6 +37,9 @@ class GpuQueue {
   };
 
   void serve(const std::stop_token& stop);
+  /// These two need the lock.
+  [[nodiscard]] std::list<Waiting>::const_iterator next_job() const;
+  [[nodiscard]] bool should_linger() const;
   [[nodiscard]] Deadline next_chore() const;
   void do_chore();
   GpuResult execute(const GpuJob& job);
@@ -60,6 +63,8 @@ class GpuQueue {
   /// Has started the driver already, which is half the time that a replacement takes.
   std::unique_ptr<Worker> standby_;
   std::uint64_t writer_ = 0;
+  bool last_was_foreground_ = false;
+  Deadline last_job_;
   Deadline last_use_;
   Deadline retry_at_;
 

@@ -117,6 +117,20 @@ TEST_CASE("no other run gets the context of one that writes to memory") {
   CHECK(answer(pool, first) == "present");
 }
 
+TEST_CASE("a writing run's jobs go ahead of others, each of which would cost a new context") {
+  const FakeMachine machine(one_gpu + "launch_ms 1000");
+  GpuPool pool({});
+  const auto start = [&](const GpuJob& job) {
+    return std::async(std::launch::async, [&pool, job] { return answer(pool, first, job); });
+  };
+  auto running = start(echo("fake_wild_write", 1));
+  REQUIRE(eventually([] { return context_holders().size() == 1; }));
+  auto other = start(echo());
+  other.wait_for(std::chrono::milliseconds(50));
+  CHECK(answer(pool, first, echo("", 1)) == "damaged");
+  CHECK(other.get() == "present");
+}
+
 TEST_CASE("GPUs work side by side, and a waiting job can be cancelled") {
   const FakeMachine machine(two_gpus);
   GpuPool pool({.gpu_timeout_ms = 60'000});
