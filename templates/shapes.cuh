@@ -190,6 +190,7 @@ template <class Problem, class Plan> struct Pinned : Chains<Problem, Plan> {
       this->each_result_word(result, [&](auto& word, unsigned index) {
         if (!Plan::links(protocol::result_index, index)) return;
         if constexpr (same<decltype(word), Pair&>) split_pair(word, words[count], words[count + 1]), count += 2;
+        else if constexpr (is_signed<Plain<decltype(word)>>) words[count++] = bits_of(word) & ((1u << 8 * sizeof(word)) - 1);
         else words[count++] = bits_of(word);
       });
       ready = gather<Plan::result_registers>(words);
@@ -226,6 +227,8 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
       // Under one condition, the front end would join the groups into one block, and ptxas would then merge them.
       if (__builtin_expect(never[step % 2], 0)) {
         end();
+        // The proof knows this block by its slot accesses.
+        if constexpr (same<typename Shape<Problem>::Result, Nothing>) this->slots.store(0u, protocol::result_index, 0);
         if constexpr (keeps_previous) this->store(previous.value);
         this->load_chains();
         // Keeps ptxas from predicating a short block, whose instructions would then take issue slots.

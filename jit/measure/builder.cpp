@@ -20,7 +20,7 @@ constexpr std::size_t max_once_instructions = 20'000;
 
 using CodeResult = std::expected<std::shared_ptr<const KernelCode>, Error>;
 
-CodeResult read_kernel(const Tools& tools, std::string_view cubin, const std::string& name) {
+CodeResult read_kernel(const Tools& tools, std::string_view cubin, const std::string& name, std::string_view once_ptx) {
   const auto image = kernel_image(cubin, name);
   if (!image) return std::unexpected(Error{"compile_error", std::format("the compiler's output has no kernel {}", name)});
   const auto listing = tools.disassembler.disassemble(tools.arch, image->code, tools.control);
@@ -28,7 +28,7 @@ CodeResult read_kernel(const Tools& tools, std::string_view cubin, const std::st
   auto instructions = parse_listing(*listing, image->code);
   if (!instructions) return std::unexpected(Error{"disassemble_failed", "nvdisasm's listing does not match the code"});
   constexpr std::uint64_t parameter_bytes = sizeof(void*) + sizeof(protocol::Arguments);
-  return std::make_shared<const KernelCode>(std::move(*instructions), static_cast<unsigned>(image->constant_bytes - parameter_bytes));
+  return std::make_shared<const KernelCode>(std::move(*instructions), static_cast<unsigned>(image->constant_bytes - parameter_bytes), once_ptx.contains("ld.volatile.shared"));
 }
 
 std::expected<Subject, Error> compile_once(const Tools& tools, const Request& request, Dialect dialect) {
@@ -41,8 +41,8 @@ std::expected<Subject, Error> compile_once(const Tools& tools, const Request& re
   return Subject{.problem = std::move(*problem), .once = std::move(*once)};
 }
 
-std::optional<std::string> judge(const Tools& tools, const Yardstick& yardstick, const Built& built, BuiltKernel& kernel) {
-  auto code = read_kernel(tools, built.cubin, kernel.plan.name);
+std::optional<std::string> judge(const Tools& tools, const Subject& subject, const Yardstick& yardstick, const Built& built, BuiltKernel& kernel) {
+  auto code = read_kernel(tools, built.cubin, kernel.plan.name, subject.once.ptx);
   if (!code) return code.error().message;
   kernel.code = *code;
   auto loop = find_timed_loop(kernel.code, loop_options(yardstick, kernel.plan));
@@ -67,7 +67,7 @@ Built build(const Tools& tools, const Subject& subject, const Yardstick& yardsti
   std::vector<std::future<std::optional<std::string>>> flaws;
   for (BuiltKernel& kernel : built.kernels) {
     const auto policy = flaws.empty() ? std::launch::deferred : std::launch::async;
-    flaws.push_back(std::async(policy, [&] { return judge(tools, yardstick, built, kernel); }));
+    flaws.push_back(std::async(policy, [&] { return judge(tools, subject, yardstick, built, kernel); }));
   }
   for (auto& judged : flaws) {
     if (auto flaw = judged.get()) built.flaw = std::move(flaw);
@@ -103,7 +103,7 @@ std::expected<Subject, Error> build_subject(const Tools& tools, const Request& r
   if (image.code.size() > max_once_instructions * instruction_bytes) {
     return std::unexpected(Error{"too_much_code", std::format("one evaluation compiles to {} instructions; the limit is {}", image.code.size() / instruction_bytes, max_once_instructions)});
   }
-  const CodeResult code = read_kernel(tools, subject->once.cubin, std::string(once_kernel_name));
+  const CodeResult code = read_kernel(tools, subject->once.cubin, std::string(once_kernel_name), subject->once.ptx);
   if (!code) return std::unexpected(code.error());
   auto loop = find_timed_loop(*code, {});
   if (!loop) {

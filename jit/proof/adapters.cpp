@@ -6,39 +6,27 @@
 namespace opclock {
 namespace {
 
-/// An instruction that keeps the low bits of one operand, and fills the rest with zeros, its sign or anything.
-struct Extension {
-  std::uint8_t operand = 0;
-  unsigned bits = 0;
-  enum class Fill : std::uint8_t { zeros, sign, anything } fill = Fill::zeros;
-};
-
-std::optional<Extension> as_extension(const Instruction& instruction) {
-  using Fill = Extension::Fill;
+/// For an instruction that keeps the low bits of its first source and fills the rest with zeros, its sign or anything,
+/// how many bits it keeps.
+std::optional<unsigned> extended_bits(const Instruction& instruction) {
   const auto& operands = instruction.operands;
   if (!instruction.guard.empty() || operands.size() < 3) return std::nullopt;
   const std::uint64_t pattern = immediate(operands[2]).value_or(0);
   if (instruction.opcode == "LOP3" && operands.size() > 4 && operands[3] == "RZ" && operands[4] == "0xc0") {
-    if (pattern == 0xff || pattern == 0xffff) return Extension{1, pattern == 0xff ? 8U : 16U, Fill::zeros};
+    if (pattern == 0xff || pattern == 0xffff) return pattern == 0xff ? 8 : 16;
   }
-  if (instruction.opcode == "SGXT" && (pattern == 8 || pattern == 16)) {
-    return Extension{1, static_cast<unsigned>(pattern), instruction.has("U32") ? Fill::zeros : Fill::sign};
-  }
+  if (instruction.opcode == "SGXT" && (pattern == 8 || pattern == 16)) return static_cast<unsigned>(pattern);
   if (instruction.opcode != "PRMT" || operands.size() != 4) return std::nullopt;
-  if (pattern == 0x8880 || pattern == 0x9910) return Extension{1, pattern == 0x8880 ? 8U : 16U, Fill::sign};
-  if (operands[3] == "RZ" && (pattern == 0x7770 || pattern == 0x7710)) return Extension{1, pattern == 0x7770 ? 8U : 16U, Fill::zeros};
-  if (pattern == 0x7610) return Extension{1, 16, Fill::anything};
+  const bool with_zero = operands[3] == "RZ";
+  if (pattern == 0x8880 || (with_zero && pattern == 0x7770)) return 8;
+  if (pattern == 0x9910 || pattern == 0x7610 || (with_zero && (pattern == 0x7710 || pattern == 0x5410))) return 16;
   return std::nullopt;
 }
 
-/// Whether the extension leaves a word of this kind as it is.
-bool keeps(const Extension& extension, WordKind kind) {
-  using Fill = Extension::Fill;
-  const bool is_byte = kind == WordKind::signed8 || kind == WordKind::unsigned8 || kind == WordKind::boolean;
-  if (extension.bits == 8 && !is_byte) return false;
-  if (extension.fill == Fill::anything || kind == WordKind::boolean || kind == WordKind::bits16) return true;
-  if (kind == WordKind::signed8 || kind == WordKind::signed16) return extension.fill == Fill::sign || (is_byte && extension.bits == 16);
-  return extension.fill == Fill::zeros || (is_byte && extension.bits == 16);
+/// Whether keeping `bits` keeps all of a word of this kind. How it fills the rest does not matter: in the once kernel
+/// the compiler picks the load that extends the word as it needs.
+bool keeps(unsigned bits, WordKind kind) {
+  return bits == 16 || kind == WordKind::signed8 || kind == WordKind::unsigned8 || kind == WordKind::boolean;
 }
 
 /// For `ISETP.NE P0, PT, R2, RZ, PT` and `LOP3 P0, RZ, R2, 0xff, ...`, the operand that is tested.
@@ -78,9 +66,9 @@ void mark_operand_adapters(TimedLoop& loop) {
       carried[id] = carried_by(id, 1);
     } else if (instruction.info.op_class == OpClass::move && instruction.guard.empty()) {
       carried[id] = carried_by(id, static_cast<std::uint8_t>(instruction.operands.size() - 1));
-    } else if (const auto extension = as_extension(instruction)) {
-      const auto kind = carried_by(id, extension->operand);
-      if (!kind || !keeps(*extension, *kind)) continue;
+    } else if (const auto bits = extended_bits(instruction)) {
+      const auto kind = carried_by(id, 1);
+      if (!kind || !keeps(*bits, *kind)) continue;
       carried[id] = kind;
       step.role = Role::adapter;
     } else if (const auto operand = tested_operand(instruction)) {
@@ -99,14 +87,13 @@ void mark_result_adapters(TimedLoop& loop, bool links_narrow_result) {
   NodeSet is_needed(loop.graph.size());
   const auto note_reader = [&](NodeId id, bool takes_narrow) {
     for (const Source& source : loop.graph[id].sources) {
-      const auto extension = as_extension(loop.instruction(id));
-      if (extension && source.use.operand != extension->operand) continue;
+      if (extended_bits(loop.instruction(id)) && source.use.operand != 1) continue;
       (takes_narrow ? ends_narrow : is_needed)[source.node] = true;
     }
   };
   const auto may_adapt = [&](NodeId id) {
     const Instruction& instruction = loop.instruction(id);
-    return as_extension(instruction) || materialises_bool(instruction) || loop.is(id, Role::move);
+    return extended_bits(instruction) || materialises_bool(instruction) || loop.is(id, Role::move);
   };
   for (NodeId id = 0; id < loop.graph.size(); ++id) {
     const Step& step = loop.steps[id];

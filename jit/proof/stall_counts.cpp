@@ -82,6 +82,11 @@ double link_cycles(const TimedLoop& loop) {
     std::size_t start = end;
     while (start > 0 && !is_evaluation(loop, trip[start])) --start;
     total += cycles_after_result(loop, trip.subspan(start, end + 1 - start));
+    // The compiler may leave the widening of an operand until after the fence.
+    const auto is_widening = [&](NodeId id) { return loop.is(id, Role::adapter) || loop.is(id, Role::counter) || loop.is(id, Role::move); };
+    const auto leading = trip.subspan(end + 1);
+    const auto widening = leading.first(static_cast<std::size_t>(std::ranges::find_if_not(leading, is_widening) - leading.begin()));
+    if (std::ranges::any_of(widening, [&](NodeId id) { return loop.is(id, Role::adapter); })) total += sum_of_stalls(loop, widening);
     ++count;
   }
   return count == 0 ? 0 : static_cast<double>(total) / count;

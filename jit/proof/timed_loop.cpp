@@ -157,7 +157,7 @@ class Analysis {
       case OpClass::warp: return true;
       case OpClass::load:
         return !instruction.info.name.starts_with("LDC") && instruction.opcode != "LDL" &&
-               (writes_memory || instruction.has("STRONG") || instruction.opcode.starts_with("LDS"));
+               (writes_memory || instruction.has("STRONG") || (instruction.opcode.starts_with("LDS") && loop_.code->has_volatile_shared_loads));
       default: return false;
     }
   }

@@ -66,6 +66,8 @@ struct KernelCode {
   std::vector<Instruction> instructions;
   /// Where the kernel's parameters start in constant bank 0.
   unsigned parameters_offset = 0;
+  /// Only the PTX shows this: in SASS a volatile load from shared memory looks like any other.
+  bool has_volatile_shared_loads = false;
 };
 
 enum class Paths : std::uint8_t { all, always_taken };

@@ -3,12 +3,12 @@
 #define OPCLOCK_MATH_H
 
 #ifndef INFINITY
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+#define INFINITY __builtin_bit_cast(float, 0x7f800000)
+#define NAN __builtin_bit_cast(float, 0x7fc00000)
 #endif
 #ifndef HUGE_VAL
-#define HUGE_VAL __builtin_huge_val()
-#define HUGE_VALF __builtin_huge_valf()
+#define HUGE_VAL double(INFINITY)
+#define HUGE_VALF INFINITY
 #endif
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074
