@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/compare/export.hpp"
+#include "server/compare/sass_diff.hpp"
 #include "server/compare/table.hpp"
 #include "server/compare/text.hpp"
 
@@ -200,13 +201,12 @@ std::string details_text(const Json& run) {
 
 std::string sass_text(const Json& run, bool with_subroutines) {
   const std::string whole = text_at(run, "sass.text");
-  const auto listing = list_at(run, "sass.listing");
-  const auto in_subroutine = [](const Json& line) { return member(line, "subroutine") == true; };
-  const auto first = std::ranges::find_if(listing, in_subroutine);
-  const std::size_t cut = first == listing.end() ? whole.npos : whole.find("\n" + text_at(*first, "label") + ":");
-  if (with_subroutines || cut == whole.npos) return indented(whole) + hoisted_text(run);
-  return std::format("{}  ... and {} in subroutines, which --sass full shows\n{}", indented(whole.substr(0, cut)),
-                     std::ranges::count_if(listing, in_subroutine), hoisted_text(run));
+  const auto lines = lines_of(whole);
+  const std::size_t own = lines_before_subroutines(lines);
+  if (with_subroutines || own == lines.size()) return indented(whole) + hoisted_text(run);
+  return std::format("{}  ... and {} in subroutines, which --sass full shows\n{}",
+                     indented({whole.data(), lines[own].data()}), text_at(run, "sass.subroutine_instructions"),
+                     hoisted_text(run));
 }
 
 std::string annotated_sass_text(const Json& run) {
@@ -237,18 +237,25 @@ std::string sass_diff_text(const Json& baseline, const Json& entry) {
   const auto right = lines_of(after);
   std::size_t left_at = 0;
   std::size_t right_at = 0;
+  const std::size_t left_own = lines_before_subroutines(left);
+  const std::size_t right_own = lines_before_subroutines(right);
+  bool subroutines_differ = false;
   std::string text;
   for (const Json& hunk : list_at(entry, "diff")) {
     const bool removed = hunk.at("op") == "removed";
     const bool added = hunk.at("op") == "added";
     for (std::size_t count = hunk.at("lines"); count > 0; --count) {
-      text += removed ? std::format("- {}\n", left.at(left_at))
-                      : std::format("{} {}\n", added ? '+' : ' ', right.at(right_at));
+      if (removed ? left_at >= left_own : right_at >= right_own) {
+        subroutines_differ |= removed || added;
+      } else {
+        text +=
+            removed ? std::format("- {}\n", left[left_at]) : std::format("{} {}\n", added ? '+' : ' ', right[right_at]);
+      }
       left_at += !added;
       right_at += !removed;
     }
   }
-  return text;
+  return subroutines_differ ? text + "  ... and the subroutines differ, which --sass full shows\n" : text;
 }
 
 }  // namespace opclock

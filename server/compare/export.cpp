@@ -67,6 +67,7 @@ Table runs_table(std::span<const Json> runs) {
                {"author"},
                {"title"},
                {"expression", Kind::code},
+               {"operands", Kind::code},
                {"sweep", Kind::code},
                {"cycles", Kind::number},
                {"ns", Kind::number},
@@ -76,12 +77,13 @@ Table runs_table(std::span<const Json> runs) {
   for (const Json& run : runs) {
     std::string created = text_at(run, "created_at").substr(0, 16);
     std::ranges::replace(created, 'T', ' ');
+    const std::string args = text_at(run, "request.args");
     const std::string gpu = text_at(run, "gpu.name");
-    table.rows.push_back({text_at(run, "id"), created, one_line(text_at(run, "author"), 24),
-                          one_line(text_at(run, "title"), 32), one_line(text_at(run, "request.expr"), 48),
-                          text_at(run, "request.sweep"), figure_at(run, "latency.cycles"), figure_at(run, "latency.ns"),
-                          figure_at(run, "throughput.per_cycle_per_sm"), gpu.empty() ? text_at(run, "arch") : gpu,
-                          remark(run)});
+    table.rows.push_back(
+        {text_at(run, "id"), created, one_line(text_at(run, "author"), 24), one_line(text_at(run, "title"), 24),
+         one_line(text_at(run, "request.expr"), 40), one_line(args.empty() ? text_at(run, "request.type") : args, 24),
+         text_at(run, "request.sweep"), figure_at(run, "latency.cycles"), figure_at(run, "latency.ns"),
+         figure_at(run, "throughput.per_cycle_per_sm"), gpu.empty() ? text_at(run, "arch") : gpu, remark(run)});
   }
   return table;
 }

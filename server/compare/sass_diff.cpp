@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <unordered_map>
 
@@ -108,11 +109,23 @@ void append_diff(std::vector<Hunk>& hunks, Lines left, Lines right) {
 
 }  // namespace
 
+std::size_t lines_before_subroutines(std::span<const std::string_view> lines) {
+  std::set<std::string_view> called;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    const std::string_view line = lines[at];
+    if (line.contains("CALL.")) called.insert(line.substr(line.rfind(' ') + 1));
+    if (line.ends_with(':') && called.contains(line.substr(0, line.size() - 1))) return at;
+  }
+  return lines.size();
+}
+
 NormalSass::NormalSass(std::string_view text) {
   std::unordered_map<std::string_view, int> register_of;
   std::unordered_map<std::string_view, int> value_of;
   std::vector<std::string_view> names;
-  for (const std::string_view line : lines_of(text)) {
+  const auto lines = lines_of(text);
+  own_lines_ = lines_before_subroutines(lines);
+  for (const std::string_view line : lines) {
     names.clear();
     lines_.push_back(strip_numbers(line, names));
     // The sources are read before the result is written.
@@ -135,7 +148,8 @@ bool NormalSass::same_code(const NormalSass& other) const {
 
 std::vector<Hunk> NormalSass::diff_to(const NormalSass& other) const {
   std::vector<Hunk> hunks;
-  append_diff(hunks, lines_, other.lines_);
+  append_diff(hunks, Lines(lines_).first(own_lines_), Lines(other.lines_).first(other.own_lines_));
+  append_diff(hunks, Lines(lines_).subspan(own_lines_), Lines(other.lines_).subspan(other.own_lines_));
   return hunks;
 }
 

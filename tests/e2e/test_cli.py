@@ -244,6 +244,7 @@ class RealEngine(CommandLine):
     def test_subroutines_are_shown_on_request(self):
         self.assertRegex(self.opclock("run", "a / b"), r"BSYNC B0\n  \.\.\. and \d+ in subroutines")
         self.assertIn("RET.", self.opclock("run", "a / b", "--sass", "full"))
+        self.assertRegex(self.opclock("run", "a * b", "a / b", "--sass", "diff"), r"BSYNC B0\n.*subroutines differ")
 
     def test_a_fifth_of_the_catalogue_is_verified(self):
         runs = self.json("run", "--file", self.save("sample", *self.json("table", "--requests")[::5]))

@@ -173,6 +173,11 @@ TEST_CASE("only the numbering of registers and labels is ignored") {
   CHECK_FALSE(same("I2F.U8 R0, R1.B1", "I2F.U8 R0, R1.B2"));
 }
 
+TEST_CASE("the expression's own lines are not paired with a subroutine's") {
+  const auto hunks = NormalSass("CALL.REL .L1\n.L1:\nMUFU.RCP R0, R1\nRET").diff_to(NormalSass("MUFU.RCP R0, R1"));
+  CHECK_FALSE(std::ranges::contains(hunks, Hunk::Op::same, &Hunk::op));
+}
+
 TEST_CASE("a diff is true and shortest, and still true for huge listings") {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): repeatable on purpose
   for (int round = 0; round < 200; ++round) check_random_diff(random, 0, 200, true);
