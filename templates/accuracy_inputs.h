@@ -61,21 +61,36 @@ inline Bits special_magnitude(Format format, unsigned which) {
   const Bits binade = 1ULL << format.fraction;
   const Bits middle = 1ULL << format.width / 2;
   switch (which) {
-    case 0: return one;
-    case 1: return floating ? one + binade : 2;
-    case 2: return floating ? one + binade + binade / 2 : 3;
-    case 3: return 0;
-    case 4: return floating ? one - binade : 7;
-    case 5: return floating ? one + 1 : format.width;
-    case 6: return floating ? one - 1 : format.width - 1;
-    case 7: return floating ? 1 : middle - 1;
-    case 8: return floating ? binade - 1 : middle;
-    case 9: return floating ? binade : middle / 2;
-    case 10: return floating ? one + format.fraction * binade : middle / 2 - 1;
-    case 11: return floating ? format.infinity() - binade : format.sign_bit() / 2;
-    case 12: return floating ? format.infinity() - 1 : format.sign_bit() - 1;
-    case 13: return floating ? format.infinity() : format.sign_bit();
-    default: return floating ? format.infinity() + binade / 2 : (1ULL << 24) + 1;
+    case 0:
+      return one;
+    case 1:
+      return floating ? one + binade : 2;
+    case 2:
+      return floating ? one + binade + binade / 2 : 3;
+    case 3:
+      return 0;
+    case 4:
+      return floating ? one - binade : 7;
+    case 5:
+      return floating ? one + 1 : format.width;
+    case 6:
+      return floating ? one - 1 : format.width - 1;
+    case 7:
+      return floating ? 1 : middle - 1;
+    case 8:
+      return floating ? binade - 1 : middle;
+    case 9:
+      return floating ? binade : middle / 2;
+    case 10:
+      return floating ? one + format.fraction * binade : middle / 2 - 1;
+    case 11:
+      return floating ? format.infinity() - binade : format.sign_bit() / 2;
+    case 12:
+      return floating ? format.infinity() - 1 : format.sign_bit() - 1;
+    case 13:
+      return floating ? format.infinity() : format.sign_bit();
+    default:
+      return floating ? format.infinity() + binade / 2 : (1ULL << 24) + 1;
   }
 }
 

@@ -99,8 +99,8 @@ inline Difference floating_difference(Format format, double got, double expected
   const double nearest = rounded_to(format, expected);
   const double infinity = power_of_two(1024);
   if (!(fabs(got) < infinity && fabs(nearest) < infinity)) {
-    const bool got_nan = got != got;                 // NOLINT(misc-redundant-expression)
-    const bool expected_nan = expected != expected;  // NOLINT(misc-redundant-expression)
+    const bool got_nan = got != got;
+    const bool expected_nan = expected != expected;
     found.nan_mismatch = got_nan != expected_nan;
     found.infinity_mismatch = !got_nan && !expected_nan && got != nearest;
     found.differs = found.nan_mismatch || found.infinity_mismatch;

@@ -5,7 +5,6 @@
 
 #include "accuracy_inputs.h"
 
-// NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no std::array.
 namespace opclock::accuracy {
 
 /// Input `i` always goes to thread `i % block_threads` of a block.
@@ -110,6 +109,5 @@ struct alignas(256) Buffer {
 };
 
 }  // namespace opclock::accuracy
-// NOLINTEND(modernize-avoid-c-arrays)
 
 #endif

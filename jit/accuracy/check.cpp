@@ -36,7 +36,8 @@ class JobBuilder {
   void add(const Arguments& arguments, unsigned blocks, std::size_t result_bytes) {
     const std::string bytes(reinterpret_cast<const char*>(&arguments), sizeof arguments);
     for (const std::size_t module : {0, 1}) {
-      job_.launches.push_back({module, std::string(accuracy_kernel_name), blocks, block_threads, bytes, sizeof(accuracy::Buffer) + result_bytes, 0, true});
+      job_.launches.push_back({module, std::string(accuracy_kernel_name), blocks, block_threads, bytes,
+                               sizeof(accuracy::Buffer) + result_bytes, 0, true});
     }
   }
 
@@ -59,18 +60,21 @@ class JobBuilder {
 
 std::size_t result_bytes(const InputPlan& plan) {
   std::size_t bytes = 0;
-  for (const accuracy::Format format : std::span(plan.expression.results, plan.expression.result_parts)) bytes += format.width > 32 ? 8 : 4;
+  for (const accuracy::Format format : std::span(plan.expression.results, plan.expression.result_parts))
+    bytes += format.width > 32 ? 8 : 4;
   return bytes;
 }
 
 std::uint64_t whole_blocks(std::uint64_t inputs) { return inputs / block_threads * block_threads; }
 
-void add_inputs(JobBuilder& job, const InputPlan& plan, Arguments arguments, std::uint64_t first, std::uint64_t end, unsigned blocks) {
+void add_inputs(JobBuilder& job, const InputPlan& plan, Arguments arguments, std::uint64_t first, std::uint64_t end,
+                unsigned blocks) {
   const std::size_t bytes = result_bytes(plan);
   for (; first < end; first += arguments.count) {
     arguments.first = static_cast<unsigned>(first);
     arguments.count = static_cast<unsigned>(std::min(end - first, whole_blocks(max_result_bytes / bytes)));
-    job.add(arguments, std::min(blocks, (arguments.count + block_threads - 1) / block_threads), arguments.count * bytes);
+    job.add(arguments, std::min(blocks, (arguments.count + block_threads - 1) / block_threads),
+            arguments.count * bytes);
   }
   job.read();
 }
@@ -82,7 +86,8 @@ void add_tally(accuracy::Tally& total, const accuracy::Tally& more) {
   std::ranges::transform(total.counts, more.counts, total.counts, std::plus());
 }
 
-std::expected<accuracy::Tally, Error> try_inputs(const AccuracyGpu& gpu, const AccuracyModules& modules, const InputPlan& plan) {
+std::expected<accuracy::Tally, Error> try_inputs(const AccuracyGpu& gpu, const AccuracyModules& modules,
+                                                 const InputPlan& plan) {
   // A block that runs the setup could otherwise rewrite global data while another reads it.
   const unsigned blocks = modules.has_setup_for_each_block && gpu.setup_writes ? 1 : blocks_per_sm * gpu.sm_count;
   accuracy::Tally total;
@@ -98,19 +103,24 @@ std::expected<accuracy::Tally, Error> try_inputs(const AccuracyGpu& gpu, const A
     add_tally(total, tally);
     done = end;
 
-    const double took_ns = std::max(static_cast<double>(tally.end_ns) - static_cast<double>(tally.start_ns), job_ns / max_job_growth);
-    size = std::max(whole_blocks(static_cast<std::uint64_t>(static_cast<double>(size) * job_ns / took_ns)), std::uint64_t{blocks} * block_threads);
+    const double took_ns =
+        std::max(static_cast<double>(tally.end_ns) - static_cast<double>(tally.start_ns), job_ns / max_job_growth);
+    size = std::max(whole_blocks(static_cast<std::uint64_t>(static_cast<double>(size) * job_ns / took_ns)),
+                    std::uint64_t{blocks} * block_threads);
     spent_ns += took_ns;
     const double needed_ns = spent_ns * static_cast<double>(plan.inputs) / static_cast<double>(done);
     if (done < plan.inputs && spent_ns > patience_ns && needed_ns > max_total_ns) {
-      return std::unexpected(Error{"gpu_timeout", std::format("its {} inputs would take about {:.0f} s of the GPU, and the limit is {:.0f} s", plan.inputs, needed_ns / 1e9, max_total_ns / 1e9)});
+      return std::unexpected(Error{
+          "gpu_timeout", std::format("its {} inputs would take about {:.0f} s of the GPU, and the limit is {:.0f} s",
+                                     plan.inputs, needed_ns / 1e9, max_total_ns / 1e9)});
     }
   }
   return total;
 }
 
 /// Runs the block that holds each record's input again, and has that input written down.
-std::expected<void, Error> fetch_examples(const AccuracyGpu& gpu, const AccuracyModules& modules, AccuracyFindings& findings) {
+std::expected<void, Error> fetch_examples(const AccuracyGpu& gpu, const AccuracyModules& modules,
+                                          AccuracyFindings& findings) {
   const InputPlan& plan = findings.plan;
   JobBuilder job(modules);
   std::vector<unsigned> asked;
@@ -136,7 +146,10 @@ std::unexpected<Error> failure(Error error, const std::vector<std::string>& susp
   error.message = "the accuracy check failed: " + error.message;
   if (error.code == "gpu_fault" || error.code == "gpu_timeout") {
     error.message += suspects.empty() ? ". Narrow its inputs with accuracy.over"
-                                      : std::format(". It tries any value of {}, which forms an address or bounds a loop: give that a range in accuracy.over", suspects.front());
+                                      : std::format(
+                                            ". It tries any value of {}, which forms an address or bounds a loop: give "
+                                            "that a range in accuracy.over",
+                                            suspects.front());
   }
   return std::unexpected(std::move(error));
 }
@@ -146,7 +159,9 @@ std::unexpected<Error> failure(Error error, const std::vector<std::string>& susp
 std::expected<AccuracyFindings, Error> check_accuracy(const AccuracyGpu& gpu, const AccuracyModules& modules,
                                                       const AccuracyRequest& wanted) {
   if (modules.writes) {
-    return std::unexpected(Error{"not_comparable", "accuracy cannot be checked: the expression or the reference stores to global memory, so its results depend on the order of the inputs"});
+    return std::unexpected(Error{"not_comparable",
+                                 "accuracy cannot be checked: the expression or the reference stores to global memory, "
+                                 "so its results depend on the order of the inputs"});
   }
   JobBuilder describing(modules);
   describing.read();

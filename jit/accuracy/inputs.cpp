@@ -25,8 +25,9 @@ std::unexpected<Error> refusal(const std::string& why) {
 
 bool is_valid(Format format) {
   if (!format.is_floating()) return format.kind <= Kind::raw && format.width >= 1 && format.width <= 64;
-  return std::ranges::any_of(std::array{accuracy::half_format, accuracy::bf16_format, accuracy::float_format, accuracy::double_format},
-                             [&](Format known) { return known.width == format.width && known.fraction == format.fraction; });
+  return std::ranges::any_of(
+      std::array{accuracy::half_format, accuracy::bf16_format, accuracy::float_format, accuracy::double_format},
+      [&](Format known) { return known.width == format.width && known.fraction == format.fraction; });
 }
 
 std::optional<std::string> mismatch(const Layout& expression, const Layout& reference, std::size_t operands) {
@@ -36,7 +37,8 @@ std::optional<std::string> mismatch(const Layout& expression, const Layout& refe
   }
   if (expression.result_parts != reference.result_parts) {
     return std::format("the expression's result holds {} and the reference's holds {}",
-                       expression.result_parts == 1 ? "1 number" : std::format("{} numbers", expression.result_parts), reference.result_parts);
+                       expression.result_parts == 1 ? "1 number" : std::format("{} numbers", expression.result_parts),
+                       reference.result_parts);
   }
   if (expression.operand_parts != reference.operand_parts) return "the operands' types depend on the flags";
   const std::string overwritten = "the code overwrote the check's own memory";
@@ -97,7 +99,8 @@ accuracy::Binning binning_for(const Range& range, Format format) {
 
 /// Decides where each part's values come from. Floating-point parts always vary: the math library's own loops and
 /// tables make most of them delicate. Other delicate parts vary only if `must_vary`.
-void choose_supplies(InputPlan& plan, const std::vector<CheckedOperand>& operands, const AccuracyRequest& wanted, bool must_vary) {
+void choose_supplies(InputPlan& plan, const std::vector<CheckedOperand>& operands, const AccuracyRequest& wanted,
+                     bool must_vary) {
   plan.held.clear();
   plan.risked.clear();
   for (unsigned at = 0; at < plan.expression.operand_parts; ++at) {
@@ -117,7 +120,8 @@ void choose_supplies(InputPlan& plan, const std::vector<CheckedOperand>& operand
 }  // namespace
 
 std::expected<InputPlan, Error> plan_inputs(const Layout& expression, const Layout& reference,
-                                            const std::vector<CheckedOperand>& operands, const AccuracyRequest& wanted) {
+                                            const std::vector<CheckedOperand>& operands,
+                                            const AccuracyRequest& wanted) {
   if (const auto why = mismatch(expression, reference, operands.size())) return refusal(*why);
   InputPlan plan{expression, reference};
   std::ranges::copy(expression.results, plan.arguments.results);
@@ -134,8 +138,10 @@ std::expected<InputPlan, Error> plan_inputs(const Layout& expression, const Layo
     const std::string& name = operands[expression.operands[at].operand].name;
     domain.position = position++;
     domain.range = {0, format.mask()};
-    if (const auto over = std::ranges::find(wanted.over, name, &AccuracyRequest::Range::operand); over != wanted.over.end()) {
-      if (format.kind == Kind::raw) return refusal(std::format("{} is no plain number or struct, so it takes no range", name));
+    if (const auto over = std::ranges::find(wanted.over, name, &AccuracyRequest::Range::operand);
+        over != wanted.over.end()) {
+      if (format.kind == Kind::raw)
+        return refusal(std::format("{} is no plain number or struct, so it takes no range", name));
       const auto range = keys_between(over->low, over->high, format);
       if (!range) return refusal(std::format("the type of {} has no value from {} to {}", name, over->low, over->high));
       domain.range = *range;
@@ -158,7 +164,8 @@ std::vector<BinEdges> bin_edges(const InputPlan& plan) {
   const Format format = plan.expression.operands[*plan.profiled].format;
   const Range& range = plan.arguments.domains[*plan.profiled].range;
   if (per_unit != 0) {
-    for (unsigned bin = 0; bin < accuracy::profile_bins; ++bin) edges.push_back({low + bin / per_unit, low + (bin + 1) / per_unit});
+    for (unsigned bin = 0; bin < accuracy::profile_bins; ++bin)
+      edges.push_back({low + bin / per_unit, low + (bin + 1) / per_unit});
     return edges;
   }
   const Range finite = finite_keys(format);
@@ -166,7 +173,9 @@ std::vector<BinEdges> bin_edges(const InputPlan& plan) {
     const Bits start = ((range.first >> shift) + bin) << shift;
     const Bits first = std::max({start, range.first, finite.first});
     const Bits last = std::min({start + ((1ULL << shift) - 1), range.last, finite.last});
-    edges.push_back(first > last ? BinEdges{1, 0} : BinEdges{static_cast<double>(value_at(first, format)), static_cast<double>(value_at(last, format))});
+    edges.push_back(first > last ? BinEdges{1, 0}
+                                 : BinEdges{static_cast<double>(value_at(first, format)),
+                                            static_cast<double>(value_at(last, format))});
   }
   return edges;
 }

@@ -52,18 +52,22 @@ std::optional<Error> unknown_name(const Problem& expression, const Problem& refe
     if (std::ranges::contains(expression.operands, name)) continue;
     const Tokens tokens = tokenize(wanted.reference, "").value_or(Tokens());
     const auto use = std::ranges::find(tokens, name, &Token::text);
-    return compile_error({diagnostic_at(wanted.reference, use == tokens.end() ? 0 : use->offset, std::string(reference_field),
-                                        std::format("{} is not an operand of the expression. Declare it in args if only the reference needs it", name))});
+    return compile_error({diagnostic_at(
+        wanted.reference, use == tokens.end() ? 0 : use->offset, std::string(reference_field),
+        std::format("{} is not an operand of the expression. Declare it in args if only the reference needs it",
+                    name))});
   }
   for (const AccuracyRequest::Range& range : wanted.over) {
     if (std::ranges::contains(expression.operands, range.operand)) continue;
-    return compile_error({{"accuracy.over", 1, 1, std::format("{} is not an operand of the expression", range.operand)}});
+    return compile_error(
+        {{"accuracy.over", 1, 1, std::format("{} is not an operand of the expression", range.operand)}});
   }
   return std::nullopt;
 }
 
 std::future<CompileResult> compile_side(const Tools& tools, const Problem& problem, std::string_view side) {
-  const SourceText kernel = fill_template("templates/accuracy_kernel.cu", {{"bounds", launch_bounds(problem, accuracy::block_threads)}, {"side", side}});
+  const SourceText kernel = fill_template(
+      "templates/accuracy_kernel.cu", {{"bounds", launch_bounds(problem, accuracy::block_threads)}, {"side", side}});
   return tools.compilers.compile(compile_job(problem, kernel, tools.arch), tools.control);
 }
 
@@ -93,7 +97,8 @@ void add_hazards(AccuracyModules& modules, const Subject& subject) {
     const auto& names = subject.problem.operands;
     const auto slot = std::ranges::find(names, operand.name);
     if (slot == names.end()) continue;
-    operand.is_delicate |= ((dependence.unsafe | dependence.unsafe_unless_floating) >> (slot - names.begin()) & 1U) != 0;
+    operand.is_delicate |=
+        ((dependence.unsafe | dependence.unsafe_unless_floating) >> (slot - names.begin()) & 1U) != 0;
   }
   modules.has_setup_for_each_block |= subject.problem.has_setup && subject.problem.mentions_shared;
   modules.writes |= writes_global_memory(subject.yardstick.loop);
@@ -110,7 +115,8 @@ std::expected<AccuracyModules, Error> build_accuracy_modules(const Tools& tools,
   auto modules = compile_modules(tools, own, other, wanted, Dialect::quick);
   const auto reference = reading.get();
   if (!reference) return std::unexpected(in_reference(reference.error()));
-  if (!modules && modules.error().code == "compile_error") modules = compile_modules(tools, own, other, wanted, Dialect::plain);
+  if (!modules && modules.error().code == "compile_error")
+    modules = compile_modules(tools, own, other, wanted, Dialect::plain);
   if (!modules) return modules;
   add_hazards(*modules, subject);
   add_hazards(*modules, *reference);

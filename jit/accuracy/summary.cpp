@@ -29,7 +29,9 @@ protocol::Leaf leaf_of(Bits bits, Format format, unsigned operand) {
     bits = std::bit_cast<std::uint32_t>(static_cast<float>(accuracy::value_of(bits, format)));
     format = accuracy::float_format;
   }
-  return {operand, kinds.at(static_cast<std::size_t>(format.kind)), (format.width + 7U) / 8,
+  return {operand,
+          kinds.at(static_cast<std::size_t>(format.kind)),
+          (format.width + 7U) / 8,
           {static_cast<unsigned>(bits), static_cast<unsigned>(bits >> 32U)}};
 }
 
@@ -39,11 +41,13 @@ std::string result_text(std::span<const Bits> parts, const accuracy::Layout& lay
   return value_text(leaves, 0);
 }
 
-Json example_entry(const std::optional<Example>& example, const InputPlan& plan, const std::vector<CheckedOperand>& operands) {
+Json example_entry(const std::optional<Example>& example, const InputPlan& plan,
+                   const std::vector<CheckedOperand>& operands) {
   if (!example) return nullptr;
   std::vector<protocol::Leaf> leaves(plan.expression.operand_parts);
   for (unsigned at = 0; at < leaves.size(); ++at) {
-    leaves[at] = leaf_of(example->operands[at], plan.expression.operands[at].format, plan.expression.operands[at].operand);
+    leaves[at] =
+        leaf_of(example->operands[at], plan.expression.operands[at].format, plan.expression.operands[at].operand);
   }
   Json values = Json::object();
   for (unsigned at = 0; at < operands.size(); ++at) values[operands[at].name] = value_text(leaves, at);
@@ -59,12 +63,14 @@ double error_of_size(unsigned size) {
 }
 
 /// The exact error of a record's example. It is less than the record's only if results vary from try to try.
-double largest_error(const AccuracyFindings& findings, accuracy::Extreme extreme, double accuracy::Difference::* error) {
+double largest_error(const AccuracyFindings& findings, accuracy::Extreme extreme, double accuracy::Difference::*error) {
   const InputPlan& plan = findings.plan;
   double largest = error_of_size(static_cast<unsigned>(findings.tally.records[extreme] >> 32U));
   const std::optional<Example>& example = findings.examples.at(extreme);
   for (unsigned at = 0; example && at < plan.expression.result_parts; ++at) {
-    largest = std::max(largest, accuracy::difference(example->got[at], plan.expression.results[at], example->expected[at], plan.reference.results[at]).*error);
+    largest = std::max(largest, accuracy::difference(example->got[at], plan.expression.results[at],
+                                                     example->expected[at], plan.reference.results[at]).*
+                                    error);
   }
   return significant(std::min(largest, max_error), error_digits);
 }
@@ -93,12 +99,17 @@ Json accuracy_summary(const AccuracyFindings& findings, const std::vector<Checke
                       const AccuracyRequest& wanted) {
   const auto& [plan, tally, examples] = findings;
   const auto example = [&](accuracy::Extreme extreme) { return example_entry(examples.at(extreme), plan, operands); };
-  const bool is_floating = std::ranges::contains(std::span(plan.expression.results, plan.expression.result_parts), Kind::floating, &Format::kind);
+  const bool is_floating = std::ranges::contains(std::span(plan.expression.results, plan.expression.result_parts),
+                                                 Kind::floating, &Format::kind);
   // Where every result is a NaN or an infinity, no error was measured.
   const bool has_errors = std::ranges::any_of(tally.bins, [](unsigned size) { return size != 0; });
   const auto count = [&](accuracy::Counter counter) { return is_floating ? Json(tally.counts[counter]) : Json(); };
-  const auto largest = [&](auto extreme, auto error) { return has_errors ? Json(largest_error(findings, extreme, error)) : Json(); };
-  const Json worst = {{"ulp", example(accuracy::worst_ulp)}, {"abs", example(accuracy::worst_absolute)}, {"rel", example(accuracy::worst_relative)}};
+  const auto largest = [&](auto extreme, auto error) {
+    return has_errors ? Json(largest_error(findings, extreme, error)) : Json();
+  };
+  const Json worst = {{"ulp", example(accuracy::worst_ulp)},
+                      {"abs", example(accuracy::worst_absolute)},
+                      {"rel", example(accuracy::worst_relative)}};
   const double share = static_cast<double>(tally.counts[accuracy::differing]) / static_cast<double>(plan.inputs);
   return {{"reference", wanted.reference},
           {"exhaustive", plan.arguments.exhaustive != 0 && plan.held.empty()},
@@ -119,10 +130,15 @@ Json accuracy_summary(const AccuracyFindings& findings, const std::vector<Checke
 std::vector<Note> notes_on_accuracy(const AccuracyFindings& findings) {
   std::vector<Note> notes;
   for (const std::string& name : findings.plan.held) {
-    notes.push_back({"accuracy_not_varied", std::format("The accuracy check left {} at its own value, since it forms an address or bounds a loop. To vary it, give it a range in accuracy.over.", name)});
+    notes.push_back(
+        {"accuracy_not_varied", std::format("The accuracy check left {} at its own value, since it forms an address or "
+                                            "bounds a loop. To vary it, give it a range in accuracy.over.",
+                                            name)});
   }
   if (!findings.plan.profiled) {
-    notes.push_back({"accuracy_not_varied", "The accuracy check had no operand to vary. A const or constexpr operand varies only if accuracy.over gives it a range."});
+    notes.push_back({"accuracy_not_varied",
+                     "The accuracy check had no operand to vary. A const or constexpr operand varies only if "
+                     "accuracy.over gives it a range."});
   }
   return notes;
 }

@@ -12,7 +12,7 @@
 
 #include "jit/accuracy/summary.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 #define __device__
 #define __forceinline__ inline
 #pragma GCC diagnostic ignored "-Wunknown-pragmas"
@@ -23,7 +23,7 @@ struct __half {
   explicit __half(double number) : value(static_cast<_Float16>(number)) {}
   _Float16 value = 0;
 };
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace {
 
@@ -44,7 +44,7 @@ struct HostOperands {
 
 template <class Function, class... Types>
 struct HostProblem {
-  using opclock_list = HostOperands<Types...>;  // NOLINT(readability-identifier-naming)
+  using opclock_list = HostOperands<Types...>;
   static constexpr bool opclock_split = true;
   static auto opclock_call(opclock_list& list) { return std::apply(Function(), list.values); }
 };
@@ -77,16 +77,20 @@ struct HostCheck {
 
   template <class Expression, class Reference>
   GpuResult run(const GpuJob& job) const {
-    std::vector<Buffer> memory(std::ranges::max(job.launches, {}, &Launch::buffer_bytes).buffer_bytes / sizeof(Buffer) + 1);
+    std::vector<Buffer> memory(std::ranges::max(job.launches, {}, &Launch::buffer_bytes).buffer_bytes / sizeof(Buffer) +
+                               1);
     std::vector<std::string> results;
     for (const Launch& launch : job.launches) {
       if (!launch.keeps_buffer) memory[0] = {};
       Arguments arguments;
       std::memcpy(&arguments, launch.arguments.data(), sizeof arguments);
       for (unsigned thread = 0; thread < launch.blocks * launch.threads; ++thread) {
-        if (launch.module == 0) run_thread<HostProblem<Expression, Types...>>(memory[0], arguments, launch, thread, initial);
+        if (launch.module == 0)
+          run_thread<HostProblem<Expression, Types...>>(memory[0], arguments, launch, thread, initial);
         // The reference's own initialisers must not count, since the flags may change them.
-        if (launch.module == 1) run_thread<HostProblem<Reference, Types...>>(memory[0], arguments, launch, thread, delicate.empty() ? HostOperands<Types...>() : initial);
+        if (launch.module == 1)
+          run_thread<HostProblem<Reference, Types...>>(memory[0], arguments, launch, thread,
+                                                       delicate.empty() ? HostOperands<Types...>() : initial);
       }
       results.emplace_back(reinterpret_cast<const char*>(memory.data()), launch.read_bytes);
     }
@@ -97,9 +101,11 @@ struct HostCheck {
   template <class Expression, class Reference>
   Json operator()(Expression /*expression*/, Reference /*reference*/) const {
     AccuracyModules modules;
-    for (char name = 'a'; modules.operands.size() < sizeof...(Types); ++name) modules.operands.push_back({{name}, delicate.contains(name)});
+    for (char name = 'a'; modules.operands.size() < sizeof...(Types); ++name)
+      modules.operands.push_back({{name}, delicate.contains(name)});
     const AccuracyRequest wanted{"reference", over};
-    const auto findings = check_accuracy({[&](const GpuJob& job) { return run<Expression, Reference>(job); }}, modules, wanted);
+    const auto findings =
+        check_accuracy({[&](const GpuJob& job) { return run<Expression, Reference>(job); }}, modules, wanted);
     return findings ? accuracy_summary(*findings, modules.operands, wanted) : Json(findings.error().message);
   }
 };
@@ -129,7 +135,8 @@ TEST_CASE("halves decode and round as the host's compiler has them, and floats t
     // Short significands make ties common.
     const double digits = static_cast<double>(static_cast<std::int64_t>(random()) >> (11 + random() % 52));
     const double value = std::ldexp(digits, static_cast<int>(random() % 340) - 210);
-    REQUIRE(std::bit_cast<Bits>(rounded_to(float_format, value)) == std::bit_cast<Bits>(double{static_cast<float>(value)}));
+    REQUIRE(std::bit_cast<Bits>(rounded_to(float_format, value)) ==
+            std::bit_cast<Bits>(double{static_cast<float>(value)}));
     REQUIRE(rounded_to(half_format, value) == static_cast<double>(static_cast<_Float16>(value)));
   }
 }
@@ -165,7 +172,8 @@ TEST_CASE("a check is exhaustive up to 2^32 inputs") {
   CHECK(plan_for({float_format, {Kind::boolean, 1}}).inputs > 1U << 28U);
 
   const Range all = plan_for({float_format}).arguments.domains[0].range;
-  for (const auto& [index, key] : {std::pair{0U, key_of(float_format.one(), float_format)}, {~0U, 0}, {0x407fffffU, 0xffffffff}}) {
+  for (const auto& [index, key] :
+       {std::pair{0U, key_of(float_format.one(), float_format)}, {~0U, 0}, {0x407fffffU, 0xffffffff}}) {
     unsigned rest = index;
     CHECK(counted_key(all, rest) == key);
   }
@@ -173,7 +181,12 @@ TEST_CASE("a check is exhaustive up to 2^32 inputs") {
 
 TEST_CASE("samples stay in their range, and hold special values and ordinary ones") {
   std::mt19937_64 random(2);
-  for (const Format format : {half_format, float_format, double_format, {Kind::signed_integer, 8}, {Kind::unsigned_integer, 64}, {Kind::boolean, 1}}) {
+  for (const Format format : {half_format,
+                              float_format,
+                              double_format,
+                              {Kind::signed_integer, 8},
+                              {Kind::unsigned_integer, 64},
+                              {Kind::boolean, 1}}) {
     for (int round = 0; round < 5000; ++round) {
       const auto [first, last] = std::minmax({random() & format.mask(), random() & format.mask()});
       const Bits key = sampled_key({first, last}, format, random() % (2 * special_inputs), random() % 6);
@@ -194,7 +207,8 @@ TEST_CASE("samples stay in their range, and hold special values and ordinary one
 }
 
 TEST_CASE("a correctly rounded function is within half an ULP on every half") {
-  const Json found = HostCheck<__half>()([](__half a) { return __half(std::sqrt(double{a.value})); }, [](__half a) { return std::sqrt(double{a.value}); });
+  const Json found = HostCheck<__half>()([](__half a) { return __half(std::sqrt(double{a.value})); },
+                                         [](__half a) { return std::sqrt(double{a.value}); });
   CHECK(found["inputs"] == 65536);
   CHECK(found["exhaustive"] == true);
   CHECK(found["differing"] == 0);
@@ -207,7 +221,10 @@ TEST_CASE("a correctly rounded function is within half an ULP on every half") {
 
 TEST_CASE("the worst input is found across jobs, and shows in the profile") {
   const HostCheck<float> check{.over = {{"a", 1, 1.125}}};
-  const Json found = check([](float a) { return a == 1.125F ? a + 0x3p-23F : a == 1.0625F ? NAN : a; }, [](float a) { return double{a}; });
+  const Json found = check([](float a) { return a == 1.125F    ? a + 0x3p-23F
+                                                : a == 1.0625F ? NAN
+                                                               : a; },
+                           [](float a) { return double{a}; });
   CHECK(found["inputs"] == (1 << 20) + 1);
   CHECK(found["differing"] == 2);
   CHECK(found["nan_mismatches"] == 1);
@@ -227,10 +244,17 @@ TEST_CASE("integers and structs are counted, with the simplest counter-example")
   CHECK(halving["max_ulp"].is_null());
 
   const HostCheck<unsigned char, int> check{.over = {{"b", 250, 259}}};
-  const Json sums = check([](int a, int b) { return Both{-a - b, a + b > 512}; }, [](int a, int b) { return Both{-a - b, a + b >= 512}; });
+  const Json sums = check(
+      [](int a, int b) {
+        return Both{-a - b, a + b > 512};
+      },
+      [](int a, int b) {
+        return Both{-a - b, a + b >= 512};
+      });
   CHECK(sums["inputs"] == 2560);
   CHECK(sums["differing"] == 3);
-  CHECK(sums["first_difference"] == Json{{"operands", {{"a", "255"}, {"b", "257"}}}, {"got", "{-512, false}"}, {"expected", "{-512, true}"}});
+  CHECK(sums["first_difference"] ==
+        Json{{"operands", {{"a", "255"}, {"b", "257"}}}, {"got", "{-512, false}"}, {"expected", "{-512, true}"}});
 }
 
 TEST_CASE("const and delicate operands keep their values unless they have a range") {
