@@ -7,6 +7,7 @@
 
 #include "jit/accuracy/summary.hpp"
 #include "jit/measure/kernel_source.hpp"
+#include "jit/report/listing.hpp"
 #include "jit/report/report.hpp"
 
 namespace opclock {
@@ -148,9 +149,11 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
   report.lap("once");
 
   announce("compiling");
+  auto listing = std::async(std::launch::async, [&] { return evaluation_listing(subject->yardstick, find_source_lines(tools, request, *subject)); });
   const auto kernels = build_kernels(tools, request, *subject);
   if (!kernels) return report.fail(kernels.error());
   report.add_kernels(*subject, kernels->latencies, kernels->throughputs);
+  report.set("sass", listing.get());
   report.lap("kernels");
   if (!gpu) {
     report.note({"no_gpu", std::format("No GPU here runs {}, so the code was compiled and proved but not timed.", arch)});

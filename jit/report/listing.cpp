@@ -152,7 +152,7 @@ std::vector<NodeId> hoisted_nodes(const Yardstick& yardstick) {
   return hoisted;
 }
 
-Json evaluation_listing(const Yardstick& yardstick) {
+Json evaluation_listing(const Yardstick& yardstick, const SourceLines& source_lines) {
   const TimedLoop& loop = yardstick.loop;
   const std::map<unsigned, NodeId> shown = shown_nodes(yardstick);
   const Labels labels(loop, shown);
@@ -165,7 +165,8 @@ Json evaluation_listing(const Yardstick& yardstick) {
     Json& row = listing.emplace_back(annotated(loop.instruction(id), labels.text_of(id)));
     row["critical"] = static_cast<bool>(critical[id]);
     row["subroutine"] = loop.graph[id].in_subroutine;
-    row["source"] = nullptr;
+    const auto source = source_lines.find(address);
+    row["source"] = source == source_lines.end() ? Json() : Json{{"field", source->second.field}, {"line", source->second.line}};
     if (const std::string label = labels.at(address); !label.empty()) {
       row["label"] = label;
       text += label + ":\n";
