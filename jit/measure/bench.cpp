@@ -29,6 +29,23 @@ unsigned warm_cycles(std::uint64_t data_bytes) {
 
 }  // namespace
 
+protocol::Arguments usual_arguments(const Subject& subject, const KernelPlan& plan) {
+  protocol::Arguments arguments;
+  arguments.target_cycles = sample_cycles;
+  arguments.samples = samples_wanted;
+  arguments.setup_in_each_block = subject.shared_bytes > 0 ? 1 : 0;
+  if (plan.shape == Shape::fed && subject.yardstick.uses_global_memory) {
+    arguments.warm_cycles = warm_cycles(subject.global_bytes);
+    // Which loads miss varies along the chain, so each sample needs many.
+    arguments.target_cycles *= 4;
+  }
+  return arguments;
+}
+
+std::size_t buffer_bytes(const Subject& subject) {
+  return protocol::slots_start + std::size_t{subject.yardstick.slot_words} * protocol::word_bytes;
+}
+
 std::uint64_t new_writer() {
   static std::atomic<std::uint64_t> last;
   return ++last;
@@ -38,16 +55,7 @@ Bench::Bench(GpuPool& pool, GpuInfo gpu, JobControl control, const Subject& subj
     : pool_(pool), gpu_(std::move(gpu)), control_(std::move(control)), subject_(subject), clock_cubin_(std::move(clock_cubin)), writer_(writes ? new_writer() : 0) {}
 
 Trial Bench::trial(const Built& built, const BuiltKernel& kernel) const {
-  Trial trial{&built.cubin, kernel.plan.name, kernel.plan.threads};
-  trial.arguments.target_cycles = sample_cycles;
-  trial.arguments.samples = samples_wanted;
-  trial.arguments.setup_in_each_block = subject_.shared_bytes > 0 ? 1 : 0;
-  if (kernel.plan.shape == Shape::fed && subject_.yardstick.uses_global_memory) {
-    trial.arguments.warm_cycles = warm_cycles(subject_.global_bytes);
-    // Which loads miss varies along the chain, so each sample needs many.
-    trial.arguments.target_cycles *= 4;
-  }
-  return trial;
+  return {&built.cubin, kernel.plan.name, kernel.plan.threads, usual_arguments(subject_, kernel.plan)};
 }
 
 GpuResult Bench::run(GpuJob job) {
@@ -56,7 +64,6 @@ GpuResult Bench::run(GpuJob job) {
 }
 
 std::expected<std::vector<protocol::Buffer>, Error> Bench::launch(const std::vector<Trial>& trials) {
-  const std::size_t buffer_bytes = protocol::slots_start + std::size_t{subject_.yardstick.slot_words} * protocol::word_bytes;
   std::vector<protocol::Buffer> buffers;
   for (auto next = trials.begin(); next != trials.end();) {
     GpuJob job{.writer = writer_};
@@ -69,7 +76,7 @@ std::expected<std::vector<protocol::Buffer>, Error> Bench::launch(const std::vec
       }
       const auto module = static_cast<std::size_t>(std::ranges::find(loaded, next->cubin) - loaded.begin());
       const std::string arguments(reinterpret_cast<const char*>(&next->arguments), sizeof next->arguments);
-      job.launches.push_back({module, next->kernel, next->blocks, next->threads, arguments, buffer_bytes, sizeof(protocol::Buffer)});
+      job.launches.push_back({module, next->kernel, next->blocks, next->threads, arguments, buffer_bytes(subject_), sizeof(protocol::Buffer)});
     }
     const GpuResult result = pool_.run(gpu_.uuid, job, control_);
     if (!result) return std::unexpected(result.error());

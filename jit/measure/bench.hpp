@@ -58,6 +58,12 @@ class Bench {
   std::optional<double> clock_mhz_;
 };
 
+/// For samples of the usual length and number.
+protocol::Arguments usual_arguments(const Subject& subject, const KernelPlan& plan);
+
+/// The room that the protocol's Buffer and the slots need.
+std::size_t buffer_bytes(const Subject& subject);
+
 /// A number for GpuJob::writer that no other run has.
 std::uint64_t new_writer();
 

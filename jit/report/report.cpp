@@ -7,6 +7,7 @@
 #include "jit/report/listing.hpp"
 #include "jit/report/pipes.hpp"
 #include "jit/report/rounding.hpp"
+#include "jit/report/standalone.hpp"
 
 namespace opclock {
 namespace {
@@ -65,6 +66,8 @@ void Report::add_kernels(const Subject& subject, const std::vector<Built>& laten
       for (const BuiltKernel& kernel : built.kernels) artifacts_["kernels"].push_back(kernel_entry(built, kernel));
     }
   }
+  artifacts_["harness"] = standalone_harness();
+  artifacts_["standalone"] = standalone_parts(subject, result_.at("arch"), latencies, throughputs);
   const Built* latency = best_latency(latencies);
   const auto adapters = [](const Built& built) {
     const auto& loop = built.kernels.back().loop;
