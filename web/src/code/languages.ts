@@ -40,7 +40,7 @@ const assembly = simpleMode({
     { regex: /\/\/.*|\/\*.*?\*\//, token: "comment" },
     { regex: /!?U?P[\dT]\b|%p\d+/, token: "atom" },
     { regex: /U?R(\d+|Z)\b|%\w+/, token: "typeName" },
-    { regex: /\.L\w+|\$\w+/, token: "labelName" },
+    { regex: /\.L\w+|\.end\b|\$\w+/, token: "labelName" },
     { regex: /\.[A-Za-z]\w*/, token: "meta" },
     { regex: /[-+]?(0[xfd][\da-fA-F]+|\d[\d.]*(e[-+]?\d+)?|INF|QNAN)/, token: "number" },
     { regex: /\w+/, token: null },

@@ -17,7 +17,7 @@ const FIRST_ROWS = 8;
 
 function LoadedRuns({ loaded, parameters }: { loaded: Run[]; parameters: URLSearchParams }): VNode {
   const { runs, error } = useFollowed(loaded);
-  const [rows, more] = useFirst(runs, FIRST_ROWS);
+  const [rows, more] = useFirst(runs, FIRST_ROWS, "runs");
   const places = useMemo(() => loaded.map((_, index) => index), [loaded]);
   const listed = parameters.has("batch") && isListed(runs);
   const authors = [...new Set(runs.map(({ author }) => author))];

@@ -6,7 +6,7 @@ import { Card, useFirst } from "../parts/layout";
 import { ContenderName } from "./Ranking";
 import type { Contender, Hunk } from "./types";
 
-const FIRST_ROWS = 200;
+const FIRST_ROWS = 40;
 const CONTEXT = 4;
 
 interface Row {
@@ -51,7 +51,7 @@ function SideBySide({ baseline, other }: { baseline: Contender; other: Contender
     const lines = ({ sass }: Contender): string[] => sass?.text.split("\n") ?? [];
     return alignedRows(lines(baseline), lines(other), other.diff ?? [], fold);
   }, [baseline, other, fold]);
-  const [rows, more] = useFirst(all, FIRST_ROWS);
+  const [rows, more] = useFirst(all, FIRST_ROWS, "lines");
   return (
     <>
       <div class="scroll" tabIndex={0}>

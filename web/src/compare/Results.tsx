@@ -116,7 +116,7 @@ export function Compared({ runs, places, baseline, onBaseline }: ComparedProps):
 
 function BatchTable({ runs }: { runs: Run[] }): VNode {
   const selection = useSelection();
-  const [rows, more] = useFirst(runs, FIRST_ROWS);
+  const [rows, more] = useFirst(runs, FIRST_ROWS, "runs");
   const batch = runs[0]?.batch;
   const failed = runs.filter(({ status }) => status === "failed");
   return (

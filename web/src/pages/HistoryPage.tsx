@@ -91,7 +91,7 @@ export function HistoryPage({ parameters }: { parameters: URLSearchParams }): VN
 
   return (
     <>
-      <PageHeading title="History" about="The team’s runs, newest first. Tick some to compare them.">
+      <PageHeading title="History" about="The team’s runs. Tick some to compare them.">
         <Menu label="Export">
           {Object.entries({ CSV: "csv", Markdown: "md" }).map(([name, extension]) => (
             <a

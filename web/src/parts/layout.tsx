@@ -94,13 +94,13 @@ export function Switch<T extends string>({ label, options, chosen, choose }: Swi
 }
 
 /** The first `limit` items, and a button that shows the rest; long lists would hold up the first paint. */
-export function useFirst<T>(items: T[], limit: number): [T[], VNode | null] {
+export function useFirst<T>(items: T[], limit: number, what: string): [T[], VNode | null] {
   const [all, setAll] = useState(false);
   if (all || items.length <= limit) return [items, null];
   return [
     items.slice(0, limit),
     <button key="more" class="more" onClick={() => setAll(true)}>
-      Show all {whole(items.length)}
+      Show all {whole(items.length)} {what}
     </button>,
   ];
 }

@@ -55,7 +55,12 @@ function Scheduling({ instruction }: { instruction: Instruction }): VNode {
 /** One evaluation's instructions, annotated. Pointing at a source line or an instruction lights up both. */
 export function Listing({ request, listing }: { request: RunRequest; listing: Instruction[] }): VNode {
   const [lit, setLit] = useState<string>();
-  const [rows, more] = useFirst(listing, FIRST_ROWS);
+  const own = listing.filter(({ subroutine }) => !subroutine).length;
+  const [rows, more] = useFirst(
+    listing,
+    Math.min(own, FIRST_ROWS),
+    "instructions" + (own < listing.length ? ", with the subroutines" : ""),
+  );
   const lines = sourceLines(request, listing);
   const colours = new Map(lines.map(({ key }, index) => [key, colour(index)]));
   // With a single line, lighting up everything would say nothing.

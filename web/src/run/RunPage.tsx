@@ -16,7 +16,7 @@ import { CodeCard } from "./CodeCard";
 import { Details } from "./Details";
 import { Explanations } from "./Explanations";
 import { Figures } from "./Figures";
-import { Outcome, StatusPill, VERDICTS } from "./status";
+import { Notes, Outcome, StatusPill, VERDICTS } from "./status";
 
 const MOST_OTHERS = 10;
 
@@ -49,7 +49,9 @@ function Byline({ run }: { run: Run }): VNode {
       {!run.request.args?.length && <code>{run.request.type}</code>}
       {sweepPoint(run) && <a href={`/compare?batch=${run.batch}`}>{sweepPoint(run)}, in a sweep</a>}
       <span>{target(run)}</span>
-      <AuthorLink author={run.author} />
+      <span>
+        by <AuthorLink author={run.author} />
+      </span>
       <When time={run.created_at} />
       <Tags tags={run.tags} />
     </div>
@@ -80,6 +82,7 @@ function LoadedRun({ loaded, reload }: { loaded: Run; reload: () => void }): VNo
           </p>
         )}
         <Outcome run={run} />
+        <Notes run={run} />
       </section>
       <Explanations run={run} />
       {run.accuracy && <AccuracyCard accuracy={run.accuracy} />}

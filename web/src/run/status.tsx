@@ -122,7 +122,7 @@ export function Failed({ run }: { run: Run }): VNode {
   );
 }
 
-/** What there is to say besides the figures: progress, the failure, or the notes. */
+/** What there is to say in place of figures: progress, or why the run has none. */
 export function Outcome({ run }: { run: Run }): VNode {
   const share = { queued: 0.1, compiling: 0.4, measuring: 0.8 }[run.queue?.stage ?? "queued"];
   return (
@@ -130,13 +130,17 @@ export function Outcome({ run }: { run: Run }): VNode {
       {isPending(run) && <Waiting text={stageName(run)} share={share} cancelPaths={[`/runs/${run.id}/cancel`]} />}
       {run.status === "failed" && <Failed run={run} />}
       {run.status === "cancelled" && <p class="line">This run was cancelled before it ended.</p>}
-      {run.notes.length > 0 && (
-        <ul class="notes" aria-label="Notes">
-          {run.notes.map(({ message }) => (
-            <li key={message}>{sentence(message)}</li>
-          ))}
-        </ul>
-      )}
     </>
+  );
+}
+
+export function Notes({ run: { notes } }: { run: Run }): VNode | null {
+  if (notes.length === 0) return null;
+  return (
+    <ul class="notes" aria-label="Notes">
+      {notes.map(({ message }) => (
+        <li key={message}>{sentence(message)}</li>
+      ))}
+    </ul>
   );
 }

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { isPending } from "../api/follow";
 import type { Run } from "../api/types";
 import { runAddress } from "../app/router";
 import { Code } from "../code/Code";
@@ -7,7 +8,7 @@ import { Icon } from "../parts/Icon";
 import { Badge } from "../parts/layout";
 import { accuracyInBrief } from "../run/AccuracyCard";
 import { Figures } from "../run/Figures";
-import { Outcome, StatusPill } from "../run/status";
+import { Notes, Outcome, StatusPill } from "../run/status";
 
 const MOST_LINES = 200;
 
@@ -28,10 +29,18 @@ export function ResultCard({ run, index, stale }: { run: Run; index: number; sta
       <Outcome run={run} />
       {run.accuracy && <p class="line">{accuracyInBrief(run.accuracy)}</p>}
       {run.sass?.text && (
-        <pre class="sass" tabIndex={0} aria-label="SASS">
+        <pre class="sass" style={{ "--lines": lines.length }} tabIndex={0} aria-label="SASS">
           <Code language="assembly" text={lines.slice(0, MOST_LINES).join("\n")} />
           {lines.length > MOST_LINES && `\n… and ${count(lines.length - MOST_LINES, "more line")}`}
         </pre>
+      )}
+      {run.notes.length > 0 && (
+        <details class="brief" open={run.verdict !== "verified" && !isPending(run)}>
+          <summary class="clip">
+            {count(run.notes.length, "note")}: {run.notes.map(({ code }) => code.replaceAll("_", " ")).join(", ")}
+          </summary>
+          <Notes run={run} />
+        </details>
       )}
       {run.sass && <footer>{[sassSize(run.sass), sweepPoint(run), target(run)].filter(Boolean).join(" · ")}</footer>}
     </section>
