@@ -41,11 +41,12 @@ function LoadedRuns({ loaded, parameters }: { loaded: Run[]; parameters: URLSear
         <Results runs={runs} places={places} />
       ) : (
         <>
+          <SweepCurves runs={runs} />
           <div class="card">
             <RunTable runs={rows} places={places} />
             {more}
           </div>
-          <SweepCurves runs={runs} />
+
           <Compared runs={runs} places={places} baseline={parameters.get("baseline")} onBaseline={setBaseline} />
         </>
       )}

@@ -6,41 +6,49 @@ import { Card, useFirst } from "../parts/layout";
 import { ContenderName } from "./Ranking";
 import type { Contender, Hunk } from "./types";
 
-const FIRST_ROWS = 40;
+const FIRST_ROWS = 30;
 const CONTEXT = 4;
+const MOST_PADDING = 8;
 
-interface Row {
-  left?: string;
-  right?: string;
-  same?: boolean;
-  /** Stands for this many lines that are the same on both sides. */
-  skipped?: number;
-}
+/** A line of one side, or a stand-in for so many lines that are the same on both. */
+type Cell = { text: string; op: Hunk["op"] } | { skipped: number } | undefined;
 
-/** Sets the two listings side by side, with added lines next to those that they replace. */
-function alignedRows(left: string[], right: string[], hunks: Hunk[], fold: boolean): Row[] {
-  const rows: Row[] = [];
-  let changeStart = 0;
+/**
+ * Sets the two listings side by side. Lines that are the same are level, but for a short match far down the other
+ * side: that is chance, and lining it up would tear a short listing apart.
+ */
+function alignedRows(baseline: string[], other: string[], hunks: Hunk[], fold: boolean): Cell[][] {
+  const left: Cell[] = [];
+  const right: Cell[] = [];
   for (const { op, lines } of hunks) {
-    const from = op === "added" ? [] : left.splice(0, lines);
-    const to = op === "removed" ? [] : right.splice(0, lines);
-    if (op === "same") {
-      const same: Row[] = from.map((text, index) => ({ left: text, right: to[index], same: true }));
-      const skipped = lines - 2 * CONTEXT;
-      if (fold && skipped > CONTEXT) same.splice(CONTEXT, skipped, { skipped });
-      changeStart = rows.push(...same);
-    } else {
-      from.forEach((text, index) => ((rows[changeStart + index] ??= {}).left = text));
-      to.forEach((text, index) => ((rows[changeStart + index] ??= {}).right = text));
+    if (op === "same" && (lines > CONTEXT || Math.abs(left.length - right.length) <= MOST_PADDING)) {
+      left.length = right.length = Math.max(left.length, right.length);
     }
+    const take = (texts: string[]): Cell[] => {
+      const cells: Cell[] = texts.splice(0, lines).map((text) => ({ text, op }));
+      const skipped = lines - 2 * CONTEXT;
+      return fold && op === "same" && skipped > CONTEXT ? cells.toSpliced(CONTEXT, skipped, { skipped }) : cells;
+    };
+    if (op !== "added") left.push(...take(baseline));
+    if (op !== "removed") right.push(...take(other));
   }
-  return rows;
+  return Array.from({ length: Math.max(left.length, right.length) }, (_, index) => [left[index], right[index]]);
 }
 
-function Side({ text, change }: { text: string | undefined; change: "removed" | "added" | undefined }): VNode {
+function Side({ cell, unfold }: { cell: Cell; unfold: () => void }): VNode {
+  if (cell && "text" in cell)
+    return (
+      <td class={cell.op}>
+        <Code language="assembly" text={cell.text} />
+      </td>
+    );
   return (
-    <td class={text === undefined ? "gap" : change}>
-      {text !== undefined && <Code language="assembly" text={text} />}
+    <td class="gap">
+      {cell && (
+        <button class="link" onClick={unfold}>
+          {count(cell.skipped, "line")} the same
+        </button>
+      )}
     </td>
   );
 }
@@ -69,20 +77,11 @@ function SideBySide({ baseline, other }: { baseline: Contender; other: Contender
             </tr>
           </thead>
           <tbody>
-            {rows.map(({ left, right, same, skipped }, index) => (
+            {rows.map((cells, index) => (
               <tr key={index}>
-                {skipped ? (
-                  <td colSpan={2} class="gap">
-                    <button class="link" onClick={() => setFold(false)}>
-                      {count(skipped, "line")} the same
-                    </button>
-                  </td>
-                ) : (
-                  <>
-                    <Side text={left} change={same ? undefined : "removed"} />
-                    <Side text={right} change={same ? undefined : "added"} />
-                  </>
-                )}
+                {cells.map((cell, side) => (
+                  <Side key={side} cell={cell} unfold={() => setFold(false)} />
+                ))}
               </tr>
             ))}
           </tbody>

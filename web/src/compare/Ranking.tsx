@@ -54,7 +54,8 @@ interface Props {
 
 /** The winner on one measure, and a bar for each run. */
 export function Ranking({ measure, comparison: { basis, winners }, contenders }: Props): VNode {
-  const { outcome, runs, message } = winners[measure];
+  const { outcome, runs } = winners[measure];
+  const message = winners[measure].message.replace("x as fast as", "× as fast as");
   const title = measure === "latency" ? "Latency" : "Throughput";
   const winner = outcome === "winner" && contenders.find(({ index }) => index === runs[0]);
   const startsWithName = contenders.some(({ label }) => message.startsWith(label));

@@ -100,7 +100,10 @@ export function Compared({ runs, places, baseline, onBaseline }: ComparedProps):
           Baseline
           <select value={ids[0]} onChange={(event) => onBaseline(event.currentTarget.value)}>
             {runs.map((run, index) => (
-              <option key={run.id} value={run.id}>{`${letter(places[index] ?? index)}: ${runName(run)}`}</option>
+              <option
+                key={run.id}
+                value={run.id}
+              >{`${letter(places[index] ?? index)}: ${data?.runs.find(({ id }) => id === run.id)?.label ?? runName(run)}`}</option>
             ))}
           </select>
         </label>

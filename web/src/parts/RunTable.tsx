@@ -40,8 +40,12 @@ export function Tags({ tags }: { tags: string[] }): VNode {
 
 /** What tells a run from others of the same expression. */
 export function qualifiers(run: Run): string {
-  const { type, args = [], flags = [] } = run.request;
-  return oneLine([sweepPoint(run), args.length ? args.join(", ") : type, ...flags].filter(Boolean).join(" · "));
+  const { type, args = [], flags = [], accuracy } = run.request;
+  return oneLine(
+    [sweepPoint(run), args.length ? args.join(", ") : type, ...flags, accuracy && `against ${accuracy.reference}`]
+      .filter(Boolean)
+      .join(" · "),
+  );
 }
 
 /** A link to a run, over a line with its code or operands. */

@@ -13,7 +13,7 @@ function ValueCases({ run: { value_cases: cases, latency } }: { run: Run }): VNo
   const bars = cases.map(({ class: kind, operand, value, cycles, ns }) => ({
     name: (
       <span class="clip">
-        {kind} <code class="muted">{`${operand} = ${value}`}</code>
+        <code>{`${operand} = ${value}`}</code> <small>{kind}</small>
       </span>
     ),
     value: cycles,

@@ -8,7 +8,7 @@ import { compareAddress, useTitle } from "../app/router";
 import { Code } from "../code/Code";
 import { oneLine, runName, sentence, sweepPoint, target } from "../parts/format";
 import { Card, PageHeading } from "../parts/layout";
-import { AuthorLink, RunTable, Tags, When } from "../parts/RunTable";
+import { AuthorLink, qualifiers, RunTable, Tags, When } from "../parts/RunTable";
 import { Empty, Loading, Problem } from "../parts/states";
 import { AccuracyCard } from "./AccuracyCard";
 import { Actions } from "./Actions";
@@ -46,8 +46,8 @@ function Byline({ run }: { run: Run }): VNode {
   return (
     <div class="byline">
       {run.title && <Code text={oneLine(run.request.expr)} />}
-      {!run.request.args?.length && <code>{run.request.type}</code>}
-      {sweepPoint(run) && <a href={`/compare?batch=${run.batch}`}>{sweepPoint(run)}, in a sweep</a>}
+      <code>{qualifiers(run)}</code>
+      {sweepPoint(run) && <a href={`/compare?batch=${run.batch}`}>in a sweep</a>}
       <span>{target(run)}</span>
       <span>
         by <AuthorLink author={run.author} />

@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
+import { useContext } from "preact/hooks";
 import { isPending } from "../api/follow";
 import type { Run } from "../api/types";
+import { FleetContext, modelsUp } from "../app/context";
 import { runAddress } from "../app/router";
 import { Code } from "../code/Code";
 import { count, letter, runName, sassSize, sweepPoint, target } from "../parts/format";
@@ -14,6 +16,8 @@ const MOST_LINES = 200;
 
 /** A run in brief. `stale` marks one whose variant has been edited since. */
 export function ResultCard({ run, index, stale }: { run: Run; index: number; stale: boolean }): VNode {
+  const models = modelsUp(useContext(FleetContext));
+  const obvious = models.length === 1 && models[0] === run.gpu?.name;
   const lines = run.sass?.text?.trimEnd().split("\n") ?? [];
   return (
     <section class={`card result ${stale ? "stale" : ""}`} aria-label={`Result ${letter(index)}`}>
@@ -42,7 +46,11 @@ export function ResultCard({ run, index, stale }: { run: Run; index: number; sta
           <Notes run={run} />
         </details>
       )}
-      {run.sass && <footer>{[sassSize(run.sass), sweepPoint(run), target(run)].filter(Boolean).join(" · ")}</footer>}
+      {run.sass && (
+        <footer class="clip">
+          {[!obvious && target(run), sweepPoint(run), sassSize(run.sass)].filter(Boolean).join(" · ")}
+        </footer>
+      )}
     </section>
   );
 }
