@@ -41,7 +41,7 @@ std::optional<std::string> mismatch(const Layout& expression, const Layout& refe
                        reference.result_parts);
   }
   if (expression.operand_parts != reference.operand_parts) return "the operands' types depend on the flags";
-  const std::string overwritten = "the code overwrote the check's own memory";
+  constexpr const char* overwritten = "the code overwrote the check's own memory";
   for (const accuracy::OperandPart& part : std::span(expression.operands, expression.operand_parts)) {
     if (!is_valid(part.format) || part.operand >= operands) return overwritten;
   }

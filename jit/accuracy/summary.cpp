@@ -63,7 +63,8 @@ double error_of_size(unsigned size) {
 }
 
 /// The exact error of a record's example. It is less than the record's only if results vary from try to try.
-double largest_error(const AccuracyFindings& findings, accuracy::Extreme extreme, double accuracy::Difference::*error) {
+double largest_error(const AccuracyFindings& findings, accuracy::Extreme extreme,
+                     double accuracy::Difference::* error) {
   const InputPlan& plan = findings.plan;
   double largest = error_of_size(static_cast<unsigned>(findings.tally.records[extreme] >> 32U));
   const std::optional<Example>& example = findings.examples.at(extreme);
@@ -129,6 +130,7 @@ Json accuracy_summary(const AccuracyFindings& findings, const std::vector<Checke
 
 std::vector<Note> notes_on_accuracy(const AccuracyFindings& findings) {
   std::vector<Note> notes;
+  notes.reserve(findings.plan.held.size());
   for (const std::string& name : findings.plan.held) {
     notes.push_back(
         {"accuracy_not_varied", std::format("The accuracy check left {} at its own value, since it forms an address or "

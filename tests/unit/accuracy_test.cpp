@@ -130,7 +130,7 @@ TEST_CASE("halves decode and round as the host's compiler has them, and floats t
     REQUIRE((std::isnan(expected) ? std::isnan(value_of(bits, half_format)) : value_of(bits, half_format) == expected));
     REQUIRE((std::isnan(as_bf16) ? std::isnan(value_of(bits, bf16_format)) : value_of(bits, bf16_format) == as_bf16));
   }
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 100'000; ++round) {
     // Short significands make ties common.
     const double digits = static_cast<double>(static_cast<std::int64_t>(random()) >> (11 + random() % 52));
@@ -180,7 +180,7 @@ TEST_CASE("a check is exhaustive up to 2^32 inputs") {
 }
 
 TEST_CASE("samples stay in their range, and hold special values and ordinary ones") {
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed)
   for (const Format format : {half_format,
                               float_format,
                               double_format,
@@ -244,13 +244,8 @@ TEST_CASE("integers and structs are counted, with the simplest counter-example")
   CHECK(halving["max_ulp"].is_null());
 
   const HostCheck<unsigned char, int> check{.over = {{"b", 250, 259}}};
-  const Json sums = check(
-      [](int a, int b) {
-        return Both{-a - b, a + b > 512};
-      },
-      [](int a, int b) {
-        return Both{-a - b, a + b >= 512};
-      });
+  const Json sums = check([](int a, int b) { return Both{-a - b, a + b > 512}; },
+                          [](int a, int b) { return Both{-a - b, a + b >= 512}; });
   CHECK(sums["inputs"] == 2560);
   CHECK(sums["differing"] == 3);
   CHECK(sums["first_difference"] ==

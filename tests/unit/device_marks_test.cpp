@@ -40,7 +40,7 @@ std::string with_marks_as(std::string_view text, std::string_view mark) {
 }  // namespace
 
 TEST_CASE("functions and global data get __device__, in any order of declarations") {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 300; ++round) {
     std::string text;
     for (int count = 0; count < 4; ++count) text.append(declarations.at(random() % declarations.size())).append("\n");
@@ -49,7 +49,7 @@ TEST_CASE("functions and global data get __device__, in any order of declaration
 }
 
 TEST_CASE("broken code gains nothing but marks") {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
   const auto unmarked = [](const std::string& text) {
     return text | std::views::split(std::string_view("__device__ ")) | std::views::join |
            std::ranges::to<std::string>();

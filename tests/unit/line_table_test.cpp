@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 #include <string>
+#include <utility>
 
 namespace {
 
@@ -60,7 +61,7 @@ struct Function {
 }  // namespace
 
 TEST_CASE("a line table gives each address its lines, from the innermost call outwards") {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 300; ++round) {
     const Function other(random);
     const Function wanted(random);
@@ -73,7 +74,7 @@ TEST_CASE("a line table gives each address its lines, from the innermost call ou
 }
 
 TEST_CASE("a damaged line table is refused, or gives rows in order within the code") {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 3000; ++round) {
     const Function function(random);
     std::string section = section_of(function.program);
