@@ -18,11 +18,13 @@ import { ContenderName } from "./Ranking";
 import type { Comparison, Contender } from "./types";
 
 const NO_RUNS: Run[] = [];
+const MACROS = /(-D|--define-macro).*?(?=, -|$)/g;
 
 /** A reference is compiled with the variant's own operands and helpers. Where these differ it is not the baseline. */
 function meansTheSame({ differences }: Comparison, baseline: Contender, variant: Contender): boolean {
   return differences.every(({ field, values }) => {
     const [theirs = "", ours = ""] = [values[baseline.index], values[variant.index]];
+    if (field === "request.flags") return String(theirs.match(MACROS)) === String(ours.match(MACROS));
     if (field === "request.prelude") return theirs === "" || theirs === ours;
     return theirs === ours || !["request.type", "request.args", "request.setup", "request.sweep"].includes(field);
   });
@@ -153,11 +155,14 @@ export function Agreement({ comparison, baseline, contenders }: Props): VNode {
       {uncheckable.length > 0 && (
         <p class="line muted">
           {uncheckable.map(({ place }) => letter(place)).join(", ")} cannot be checked against {letter(baseline.place)}:
-          the operands, prelude or setup differ. Give them one reference, with the Accuracy option of the workbench.
+          the operands, prelude, setup or macros differ. Give them one reference, with the Accuracy option of the
+          workbench.
         </p>
       )}
       {checks.length > 0 && !!baseline.run.request.flags?.length && (
-        <Notice tone="warn">The reference is the baseline’s expression compiled without its flags.</Notice>
+        <Notice tone="warn">
+          The reference is the baseline’s expression compiled without flags such as fast math.
+        </Notice>
       )}
       {shown.length > 0 && (
         <div class="scroll">

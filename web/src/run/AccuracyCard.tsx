@@ -5,26 +5,31 @@ import { count, magnitude, oneLine, percent, whole } from "../parts/format";
 import { Card, colour, Facts } from "../parts/layout";
 import { Plot } from "../parts/Plot";
 
-export function operandList(operands: Record<string, string>): string {
-  return Object.entries(operands)
-    .map(([name, value]) => `${name} = ${value}`)
-    .join(", ");
+export function assignments(operands: Record<string, string>): string[] {
+  return Object.entries(operands).map(([name, value]) => `${name} = ${value}`);
 }
 
-export function inputsTried({ exhaustive, inputs }: Accuracy): string {
+function inputsTried({ exhaustive, inputs }: Accuracy): string {
   return exhaustive ? `all ${count(inputs, "input")}` : count(inputs, "sampled input");
+}
+
+/** The largest errors leave these out, so wherever one is shown they must be too. */
+export function nonFiniteMismatches(accuracy: Accuracy): number {
+  return (accuracy.nan_mismatches ?? 0) + (accuracy.infinity_mismatches ?? 0);
 }
 
 export function accuracyInBrief(accuracy: Accuracy): string {
   const { differing, differing_share: share, max_ulp: ulp } = accuracy;
-  const error = ulp ? ` The largest error is ${magnitude(ulp)} ULP.` : "";
+  const others = nonFiniteMismatches(accuracy);
+  const besides = others ? `, besides ${count(others, "result")} with a wrong NaN or infinity` : "";
+  const error = ulp || others ? ` The largest error is ${magnitude(ulp)} ULP${besides}.` : "";
   if (differing === 0) return `Agrees with the reference on ${inputsTried(accuracy)}.${error}`;
   const part = share < 1e-4 ? whole(differing) : percent(share);
   return `Differs from the reference on ${part} of ${inputsTried(accuracy)}.${error}`;
 }
 
 export function counterexample(example: Counterexample | null | undefined): string {
-  return example ? `${operandList(example.operands)} gives ${example.got}, not ${example.expected}` : "";
+  return example ? `${assignments(example.operands).join(", ")} gives ${example.got}, not ${example.expected}` : "";
 }
 
 export interface Profiled {

@@ -5,7 +5,7 @@ import { Viewer } from "../code/Editor";
 import { count, sweepPoint, whole } from "../parts/format";
 import { Card, Facts } from "../parts/layout";
 import { toDraft } from "../workbench/draft";
-import { operandList } from "./AccuracyCard";
+import { assignments } from "./AccuracyCard";
 
 const MOST_PLAIN_LINES = 20;
 
@@ -41,8 +41,8 @@ export function Details({ run }: { run: Run }): VNode {
             code("Sweep", sweepPoint(run)),
             code("Reference", draft.reference),
             code("Input ranges", draft.over),
-            code("Values in lane 0", operandList(value?.operands ?? {})),
-            code("Result in lane 0", value?.result ?? ""),
+            code("Lane 0 had", assignments(value?.operands ?? {}).join("\n")),
+            code("Lane 0 returned", value?.result ?? ""),
           ]}
         />
       </Card>

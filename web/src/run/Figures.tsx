@@ -37,8 +37,8 @@ function whyAbsent(run: Run): string {
 
 /** Latency, time and throughput. An estimate is shown only where there is no measurement, and named as one. */
 export function Figures({ run }: { run: Run }): VNode | null {
-  if (run.status === "failed" || run.status === "cancelled") return null;
   const { latency, throughput } = run;
+  if ((run.status === "failed" || run.status === "cancelled") && !latency && !throughput) return null;
   const estimate = !latency && !isPending(run) && run.estimate?.cycles;
   const backToBack = latency?.kind === "back_to_back";
   return (

@@ -6,7 +6,7 @@ import { useResource } from "../api/hooks";
 import type { Run, RunList } from "../api/types";
 import { compareAddress, useTitle } from "../app/router";
 import { Code } from "../code/Code";
-import { oneLine, runName, sentence, sweepPoint, target } from "../parts/format";
+import { figure, oneLine, runName, sentence, sweepPoint, target } from "../parts/format";
 import { Card, PageHeading } from "../parts/layout";
 import { AuthorLink, qualifiers, RunTable, Tags, When } from "../parts/RunTable";
 import { Empty, Loading, Problem } from "../parts/states";
@@ -78,7 +78,8 @@ function LoadedRun({ loaded, reload }: { loaded: Run; reload: () => void }): VNo
         )}
         {run.bound && (
           <p class="line">
-            <span class="pill">Bound by {run.bound.by}</span> {sentence(run.bound.message)}
+            <span class="pill">Limit: {figure(run.bound.limit_per_cycle_per_sm)} /cycle/SM</span>{" "}
+            {sentence(run.bound.message)}
           </p>
         )}
         <Outcome run={run} />

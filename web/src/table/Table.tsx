@@ -2,8 +2,9 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Run } from "../api/types";
 import { compareAddress, runAddress } from "../app/router";
-import { figure, magnitude, NO_FIGURE, oneLine, whole } from "../parts/format";
+import { count, figure, magnitude, NO_FIGURE, oneLine, whole } from "../parts/format";
 import { type Selection, Tick } from "../parts/RunTable";
+import { nonFiniteMismatches } from "../run/AccuracyCard";
 import type { Row } from "./rows";
 
 interface Measure {
@@ -13,13 +14,36 @@ interface Measure {
   format: (value: number | null | undefined) => string;
   /** Left out at phone width. */
   optional?: boolean;
+  /** What a reader must know about the figure, which then gets an asterisk. */
+  caveat?: (run: Run) => string;
+}
+
+function errorCaveat({ accuracy, request }: Run): string {
+  const ranges = Object.entries(request.accuracy?.over ?? {}).map(
+    ([name, range]) => `for ${name} from ${range.join(" to ")}`,
+  );
+  const others = accuracy ? nonFiniteMismatches(accuracy) : 0;
+  return [
+    ...ranges,
+    accuracy?.exhaustive ? "" : "on sampled inputs",
+    others ? `besides ${count(others, "result")} with a wrong NaN or infinity` : "",
+  ]
+    .filter(Boolean)
+    .join(", ");
 }
 
 const MEASURES: Measure[] = [
   { name: "Latency", unit: "cycles", of: (run) => run.latency?.cycles, format: figure },
   { name: "Time", unit: "ns", of: (run) => run.latency?.ns, format: figure, optional: true },
   { name: "Throughput", unit: "/cycle/SM", of: (run) => run.throughput?.per_cycle_per_sm, format: figure },
-  { name: "Error", unit: "ULP", of: (run) => run.accuracy?.max_ulp, format: magnitude, optional: true },
+  {
+    name: "Error",
+    unit: "ULP",
+    of: (run) => run.accuracy?.max_ulp,
+    format: magnitude,
+    optional: true,
+    caveat: errorCaveat,
+  },
   { name: "Instructions", unit: "", of: (run) => run.sass?.instructions, format: whole, optional: true },
 ];
 
@@ -40,12 +64,12 @@ function sorted(rows: Row[], { key, sign }: Order): Row[] {
   });
 }
 
-function Cell({ run, measure: { of, format, optional } }: { run: Run | undefined; measure: Measure }): VNode {
+function Cell({ run, measure: { of, format, optional, caveat } }: { run: Run | undefined; measure: Measure }): VNode {
   const value = run && of(run);
   return (
     <td class={optional ? "number optional" : "number strong"}>
       {run && typeof value === "number" ? (
-        <a class="plain" href={runAddress(run)} tabIndex={-1}>
+        <a class="plain" href={runAddress(run)} tabIndex={-1} title={caveat?.(run) || undefined}>
           {format(value)}
         </a>
       ) : (
@@ -146,6 +170,9 @@ export function Table({ rows, targets, selection }: { rows: Row[]; targets: stri
           })}
         </tbody>
       </table>
+      <footer>
+        * Over a range, on sampled inputs, or with NaN or infinity mismatches besides. The run has the details.
+      </footer>
     </div>
   );
 }
