@@ -70,6 +70,13 @@ template <class Problem> OPCLOCK_INLINE void once_kernel(protocol::Buffer* buffe
   timed_loop(body, arguments.trips);
 }
 
+/// ptxas gives adds to the integer pipe or the multiply pipe so as to even out the whole kernel. These multiplies
+/// offset the integer work of the bookkeeping, which would otherwise tilt the timed loop.
+OPCLOCK_INLINE void balance_pipes(protocol::Buffer* buffer, unsigned number) {
+  repeat<15>([&](unsigned) { number = number * number + 1; });
+  buffer->unread = number;
+}
+
 template <template <class, class> class Body, class Problem, class Plan>
 OPCLOCK_INLINE void timed_kernel(protocol::Buffer* buffer, const protocol::Arguments& arguments) {
   Problem::opclock_escape();
@@ -91,6 +98,10 @@ OPCLOCK_INLINE void timed_kernel(protocol::Buffer* buffer, const protocol::Argum
     const unsigned long long start = by_ns ? read_ns() : read_cycles();
     __syncthreads();
     timed_loop(body, trips);
+    // Loads and stores wait in queues. Those still there when the clock is read would make the rate too high.
+    const unsigned finished_trips = body.after_results(trips);
+    if constexpr (Plan::stores) Plan::whole_gpu ? __threadfence() : __threadfence_block();
+    mark<protocol::fence_event>();
     const unsigned long long end = by_ns ? read_ns() : read_cycles();
 
     // The first pass fills the instruction cache. While data caches fill, passes double; then they start short again.
@@ -100,13 +111,14 @@ OPCLOCK_INLINE void timed_kernel(protocol::Buffer* buffer, const protocol::Argum
     protocol::Pass& pass = buffer->passes[index];
     atomicMax(&pass.start, start);
     atomicMax(&pass.end, end);
-    pass.trips = trips;
+    pass.trips = finished_trips;
     pass.counts = counts;
     taken += counts;
     if (too_short) trips *= 2;
     else if (warming) trips = arguments.trips, warm_cycles = 0;
   }
   body.end();
+  if constexpr (Plan::chains > 1) balance_pipes(buffer, trips);
 }
 
 template <class T, class = void> constexpr bool is_pair = false;

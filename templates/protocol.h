@@ -73,6 +73,7 @@ constexpr unsigned clock_readings = 3;
 struct Buffer {
   Pass passes[max_passes];
   unsigned arrivals;
+  unsigned unread;
   ClockReading clock[clock_readings];
   /// The longest that the clock kernel was kept from running, in nanoseconds.
   unsigned long long longest_gap_ns;

@@ -33,6 +33,8 @@ template <class Word> OPCLOCK_INLINE unsigned bits_of(Word word) {
   if constexpr (same<Word, Bits16>) return word.bits;
   // With 1 for true, the front end would turn a comparison into arithmetic.
   else if constexpr (same<Word, bool>) return word ? 0x55 : 0;
+  // The proof can tell a mask from the user's work, but not a sign extension that has merged with it.
+  else if constexpr (is_signed<Word> && sizeof(Word) < 4) return unsigned(word) & ((1u << 8 * sizeof(Word)) - 1);
   else return word;
 }
 
@@ -57,6 +59,7 @@ struct Cell {
 
   template <class Word> OPCLOCK_INLINE void set(Word word) {
     if constexpr (same<Word, Pair>) split_pair(pair = word, whole, high);
+    else if constexpr (is_integer<Word>) whole = word;
     else whole = bits_of(word);
     if constexpr (same<Word, Bits16>) half = word.bits;
     if constexpr (same<Word, bool>) flag = word;
@@ -64,8 +67,38 @@ struct Cell {
     if constexpr (is_integer<Word> && sizeof(Word) < 4) forget(whole);
   }
 
-  /// The word, as a value that the front end has not seen before.
-  template <class Word> OPCLOCK_INLINE Word fresh() {
+  /// Holds a result, which the front end must compute here. A narrow integer is held whole, or the work would be done
+  /// in 16 bits, for which ptxas extends every operand.
+  template <class Word> OPCLOCK_INLINE void keep(Word word) {
+    if constexpr (same<Word, bool>) need(flag = word);
+    else if constexpr (same<Word, Pair>) need(pair = word);
+    else if constexpr (same<Word, Bits16>) half = word.bits, need(word);
+    else need(whole = bits_of(word));
+  }
+
+  template <class Word> OPCLOCK_INLINE Word kept() const {
+    if constexpr (same<Word, bool>) return flag;
+    else if constexpr (same<Word, Pair>) return pair;
+    else if constexpr (same<Word, Bits16>) return {half};
+    else return Word(whole);
+  }
+
+  /// Copies only what a Word uses: copying whole cells makes the compile several times slower.
+  template <class Word> OPCLOCK_INLINE void take(const Cell& other) {
+    if constexpr (same<Word, bool>) flag = other.flag;
+    else if constexpr (same<Word, Pair>) pair = other.pair;
+    else if constexpr (same<Word, Bits16>) half = other.half;
+    else whole = other.whole;
+  }
+
+  /// The word, as a value that the front end has not seen before. It will not believe that a signed word is extended
+  /// already, unless it may take it to be `Positive`.
+  template <class Word, bool Positive = false> OPCLOCK_INLINE Word fresh() {
+    if constexpr (Positive && is_signed<Word> && sizeof(Word) < 4) {
+      forget(whole);
+      __builtin_assume(whole >> (8 * sizeof(Word) - 1) == 0);
+      return Word(whole);
+    }
     if constexpr (same<Word, bool>) return flag;
     else if constexpr (same<Word, Pair>) return forget(pair), pair;
     else if constexpr (same<Word, Bits16>) return forget(half), Word{half};

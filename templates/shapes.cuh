@@ -104,9 +104,13 @@ template <class Problem, class Plan> struct Chains : Shape<Problem> {
   }
 
   OPCLOCK_INLINE auto evaluate_fresh(Cells& cells) {
-    each_cell(cells, [](auto& word, Cell& cell, unsigned, unsigned) { word = cell.fresh<Plain<decltype(word)>>(); });
+    each_cell(cells, [](auto& word, Cell& cell, unsigned, unsigned) { word = cell.fresh<Plain<decltype(word)>, Plan::positive>(); });
     return this->evaluate(list);
   }
+
+  /// `word` again, once the last trip's results have arrived. Only results that no later evaluation waits for can be
+  /// far behind.
+  OPCLOCK_INLINE unsigned after_results(unsigned word) { return word; }
 
   /// A condition that stays in a predicate register. A plain comparison would be repeated inside the loop.
   OPCLOCK_INLINE static bool predicate(unsigned condition) { return __any_sync(~0u, condition != 0); }
@@ -129,12 +133,17 @@ template <class Problem, class Plan> struct Chained : Chains<Problem, Plan> {
     each_word<Shape<Problem>::split>(value, [&](auto& word, unsigned index) { moving[index].set(word); });
     unsigned count = 0;
     this->each_cell(cells, [&](auto word, Cell& cell, unsigned, unsigned) {
+      using Word = decltype(word);
       Cell& next = moving[count++ % Plan::result_words];
-      const Cell old = cell;
-      // A 32-bit result can only replace the low half of a 64-bit operand.
-      if constexpr (same<decltype(word), Pair> && sizeof(T) == 4) cell.set(join_pair(next.whole, cell.high));
-      else cell = next;
-      next = old;
+      if constexpr (Plan::operand_words > Plan::result_words) {
+        Cell old;
+        old.take<Word>(cell), cell.take<Word>(next), next.take<Word>(old);
+      } else if constexpr (same<Word, Pair> && sizeof(T) == 4) {
+        // A 32-bit result can only replace the low half of a 64-bit operand.
+        cell.set(join_pair(next.whole, cell.high));
+      } else {
+        cell.take<Word>(next);
+      }
     });
   }
 
@@ -190,7 +199,6 @@ template <class Problem, class Plan> struct Pinned : Chains<Problem, Plan> {
       this->each_result_word(result, [&](auto& word, unsigned index) {
         if (!Plan::links(protocol::result_index, index)) return;
         if constexpr (same<decltype(word), Pair&>) split_pair(word, words[count], words[count + 1]), count += 2;
-        else if constexpr (is_signed<Plain<decltype(word)>>) words[count++] = bits_of(word) & ((1u << 8 * sizeof(word)) - 1);
         else words[count++] = bits_of(word);
       });
       ready = gather<Plan::result_registers>(words);
@@ -203,15 +211,31 @@ template <class Problem, class Plan> struct Pinned : Chains<Problem, Plan> {
 /// `Plan::steps` groups of `Plan::chains` evaluations, each with operands of its own. A branch that is never taken
 /// stores every result and reloads every operand, so nothing is dead or invariant and no link instruction runs.
 template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> {
-  Storage<typename Shape<Problem>::Result> results[Plan::chains];
+  using Result = typename Shape<Problem>::Result;
+  /// There are too few predicates for many bools, but a comparison can AND its answer to another at no cost.
+  static constexpr bool joins = same<Result, bool> && Plan::joins;
   /// ptxas would move a lone evaluation into the one branch that uses it, so the next branch uses it too.
   static constexpr bool keeps_previous = Plan::chains == 1 && Plan::steps > 1;
-  Storage<typename Shape<Problem>::Result> previous;
+  using Kept = Cell[Plan::result_words ? Plan::result_words : 1];
+  Kept results[joins ? 1 : Plan::chains];
+  Kept previous;
   bool never[2];
 
   OPCLOCK_INLINE void begin() {
     Chains<Problem, Plan>::begin();
     repeat<2>([&](unsigned at) { never[at] = this->predicate(!this->arguments.always[at]); });
+  }
+
+  /// Calls `visit(word, index)` with a word of the right type for each of the result's.
+  template <class Visit> OPCLOCK_INLINE void each_kind(Visit visit) {
+    Storage<Result> any;
+    this->each_result_word(any.value, visit);
+  }
+
+  OPCLOCK_INLINE void store(Kept& kept) {
+    each_kind([&](auto word, unsigned index) {
+      this->slots.store(kept[index].template kept<decltype(word)>(), protocol::result_index, index);
+    });
   }
 
   OPCLOCK_INLINE void trip() {
@@ -220,16 +244,19 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
 #pragma unroll
       for (unsigned chain = 0; chain < Plan::chains; ++chain) {
         auto result = this->evaluate_fresh(this->chains[chain]);
-        this->each_result_word(result, [](auto& word, unsigned) { need(word); });
-        if constexpr (keeps_previous) previous.copy(previous.value, step == 0 ? result : results[0].value);
-        results[chain].copy(results[chain].value, result);
+        if constexpr (joins) result &= chain == 0 || results[0][0].flag;
+        this->each_result_word(result, [&](auto word, unsigned index) {
+          Cell& cell = results[joins ? 0 : chain][index];
+          if constexpr (keeps_previous) previous[index].template take<decltype(word)>(cell);
+          cell.keep(word);
+        });
       }
       // Under one condition, the front end would join the groups into one block, and ptxas would then merge them.
       if (__builtin_expect(never[step % 2], 0)) {
         end();
         // The proof knows this block by its slot accesses.
-        if constexpr (same<typename Shape<Problem>::Result, Nothing>) this->slots.store(0u, protocol::result_index, 0);
-        if constexpr (keeps_previous) this->store(previous.value);
+        if constexpr (same<Result, Nothing>) this->slots.store(0u, protocol::result_index, 0);
+        if (keeps_previous && step > 0) store(previous);
         this->load_chains();
         // Keeps ptxas from predicating a short block, whose instructions would then take issue slots.
         __nanosleep(0);
@@ -237,9 +264,21 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
     }
   }
 
+  OPCLOCK_INLINE unsigned after_results(unsigned word) {
+    if constexpr (Plan::loads) {
+#pragma unroll
+      for (Kept& kept : results) {
+        each_kind([&](auto part, unsigned index) {
+          if (index == 0) word = link(word, bits_of(kept[0].template kept<decltype(part)>()), this->arguments.keep_first);
+        });
+      }
+    }
+    return word;
+  }
+
   OPCLOCK_INLINE void end() {
 #pragma unroll
-    for (auto& result : results) this->store(result.value);
+    for (Kept& kept : results) store(kept);
   }
 };
 

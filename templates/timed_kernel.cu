@@ -1,7 +1,8 @@
 
 struct @name@_plan {
   static constexpr unsigned chains = @chains@, steps = @steps@;
-  static constexpr bool guarded = @guarded@, probes = @probes@, whole_gpu = @whole_gpu@;
+  static constexpr bool guarded = @guarded@, positive = @positive@, joins = @joins@;
+  static constexpr bool probes = @probes@, whole_gpu = @whole_gpu@, loads = @loads@, stores = @stores@;
   static constexpr unsigned operand_words = @operand_words@, result_words = @result_words@, result_registers = @result_registers@;
   __device__ static constexpr bool links(unsigned operand, unsigned word) { return (@links@0ull) >> word & 1; }
 };

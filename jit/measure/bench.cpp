@@ -54,8 +54,8 @@ std::uint64_t new_writer() {
 Bench::Bench(GpuPool& pool, GpuInfo gpu, JobControl control, const Subject& subject, std::string clock_cubin, bool writes)
     : pool_(pool), gpu_(std::move(gpu)), control_(std::move(control)), subject_(subject), clock_cubin_(std::move(clock_cubin)), writer_(writes ? new_writer() : 0) {}
 
-Trial Bench::trial(const Built& built, const BuiltKernel& kernel) const {
-  return {&built.cubin, kernel.plan.name, kernel.plan.threads, usual_arguments(subject_, kernel.plan)};
+Trial Bench::trial(const BuiltKernel& kernel) const {
+  return {&kernel.cubin, kernel.plan.name, kernel.plan.threads, usual_arguments(subject_, kernel.plan)};
 }
 
 GpuResult Bench::run(GpuJob job) {

@@ -37,7 +37,7 @@ class Bench {
   [[nodiscard]] std::optional<double> clock_mhz() const { return clock_mhz_; }
 
   /// A trial of a timed kernel, with samples of the usual length and number.
-  [[nodiscard]] Trial trial(const Built& built, const BuiltKernel& kernel) const;
+  [[nodiscard]] Trial trial(const BuiltKernel& kernel) const;
 
   /// Runs a job of other kernels as part of this run.
   GpuResult run(GpuJob job);

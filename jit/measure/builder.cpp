@@ -41,33 +41,39 @@ std::expected<Subject, Error> compile_once(const Tools& tools, const Request& re
   return Subject{.problem = std::move(*problem), .once = std::move(*once)};
 }
 
-std::optional<std::string> judge(const Tools& tools, const Subject& subject, const Yardstick& yardstick, const Built& built, BuiltKernel& kernel) {
-  auto code = read_kernel(tools, built.cubin, kernel.plan.name, subject.once.ptx);
+KernelFeatures features_for(const Subject& subject, Figure figure) {
+  const Yardstick& yardstick = subject.yardstick;
+  if (figure == Figure::latency) return {.probes = subject.probes};
+  return {.whole_gpu = yardstick.uses_global_memory,
+          .loads = yardstick.count(OpClass::load) + yardstick.count(OpClass::atomic) > 0,
+          .stores = std::ranges::any_of(yardstick.loop.with_role(Role::work), [&](NodeId id) {
+            return std::ranges::contains(yardstick.loop.graph[id].access.writes, other_memory);
+          })};
+}
+
+/// Compiles, reads and proves one kernel, and returns its flaw.
+std::optional<std::string> build_kernel(const Tools& tools, const Subject& subject, const Yardstick& yardstick, Figure figure, BuiltKernel& kernel) {
+  auto compiled = checked(tools.compilers.compile(compile_job(subject.problem, kernel.source, tools.arch), tools.control).get(), subject.problem);
+  if (!compiled) return "it did not compile: " + compiled.error().message;
+  kernel.cubin = std::move(compiled->cubin);
+  auto code = read_kernel(tools, kernel.cubin, kernel.plan.name, subject.once.ptx);
   if (!code) return code.error().message;
   kernel.code = *code;
   auto loop = find_timed_loop(kernel.code, loop_options(yardstick, kernel.plan));
   if (!loop) return loop.error();
   kernel.loop = std::move(*loop);
-  return find_flaw(yardstick, kernel.plan, built.figure, *kernel.loop);
+  return find_flaw(yardstick, kernel.plan, figure, *kernel.loop);
 }
 
 Built build(const Tools& tools, const Subject& subject, const Yardstick& yardstick, const Candidate& candidate) {
   Built built{.figure = candidate.figure};
-  const bool is_latency = candidate.figure == Figure::latency;
   for (const KernelPlan& plan : candidate.kernels) {
-    built.kernels.push_back({plan});
-    built.source += timed_kernel_source(subject.problem, plan, is_latency && subject.probes, !is_latency && yardstick.uses_global_memory);
+    built.kernels.push_back({plan, timed_kernel_source(subject.problem, plan, features_for(subject, candidate.figure))});
   }
-  auto compiled = checked(tools.compilers.compile(compile_job(subject.problem, built.source, tools.arch), tools.control).get(), subject.problem);
-  if (!compiled) {
-    built.flaw = "it did not compile: " + compiled.error().message;
-    return built;
-  }
-  built.cubin = std::move(compiled->cubin);
   std::vector<std::future<std::optional<std::string>>> flaws;
   for (BuiltKernel& kernel : built.kernels) {
     const auto policy = flaws.empty() ? std::launch::deferred : std::launch::async;
-    flaws.push_back(std::async(policy, [&] { return judge(tools, subject, yardstick, built, kernel); }));
+    flaws.push_back(std::async(policy, [&] { return build_kernel(tools, subject, yardstick, built.figure, kernel); }));
   }
   for (auto& judged : flaws) {
     if (auto flaw = judged.get()) built.flaw = std::move(flaw);

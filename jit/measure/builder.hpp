@@ -37,6 +37,9 @@ struct Subject {
 
 struct BuiltKernel {
   KernelPlan plan;
+  /// The kernel's own source, which follows the problem's.
+  std::string source;
+  std::string cubin;
   /// Absent if the kernel did not compile.
   std::shared_ptr<const KernelCode> code;
   std::optional<TimedLoop> loop;
@@ -46,9 +49,6 @@ struct BuiltKernel {
 struct Built {
   Figure figure = Figure::latency;
   std::vector<BuiltKernel> kernels;
-  /// The kernels' source, which follows the problem's.
-  std::string source;
-  std::string cubin;
   /// Why the proof rejected it.
   std::optional<std::string> flaw;
 

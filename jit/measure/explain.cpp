@@ -38,7 +38,7 @@ std::expected<std::vector<ParallelismPoint>, Error> measure_parallelism(const To
   for (const Built& built : build_rounds(tools, subject, subject.yardstick, {candidates})) {
     if (built.flaw) continue;
     std::vector<Trial> trials;
-    for (unsigned threads = 32; threads <= best.threads; threads *= 2) trials.emplace_back(bench.trial(built, built.kernels.back())).threads = threads;
+    for (unsigned threads = 32; threads <= best.threads; threads *= 2) trials.emplace_back(bench.trial(built.kernels.back())).threads = threads;
     const auto timings = bench.time(trials);
     if (!timings) return std::unexpected(timings.error());
     for (std::size_t at = 0; at < trials.size(); ++at) {

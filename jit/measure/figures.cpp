@@ -9,7 +9,7 @@ constexpr double whole_gpu_sample_ns = 250'000;
 
 /// SMs share L2 and DRAM, so a rate that involves them is measured on all at once instead of multiplied up.
 std::optional<double> measure_whole_gpu(Bench& bench, const Built& built) {
-  Trial trial = bench.trial(built, built.kernels.back());
+  Trial trial = bench.trial(built.kernels.back());
   trial.blocks = static_cast<unsigned>(bench.gpu().sm_count);
   trial.arguments.target_cycles = trial.arguments.warm_cycles = 0;
   trial.arguments.samples = 3;
@@ -31,7 +31,7 @@ std::optional<double> measure_whole_gpu(Bench& bench, const Built& built) {
 std::vector<Trial> trials_of(const Bench& bench, const Built& built) {
   std::vector<Trial> trials;
   trials.reserve(built.kernels.size());
-  for (const BuiltKernel& kernel : built.kernels) trials.push_back(bench.trial(built, kernel));
+  for (const BuiltKernel& kernel : built.kernels) trials.push_back(bench.trial(kernel));
   return trials;
 }
 
@@ -64,7 +64,7 @@ std::expected<Figures, Error> measure_figures(Bench& bench, const Subject& subje
   for (const Built& built : throughputs) {
     if (built.flaw) continue;
     accepted.push_back(&built);
-    trials.push_back(bench.trial(built, built.kernels.back()));
+    trials.push_back(bench.trial(built.kernels.back()));
   }
   if (latency != nullptr) std::ranges::copy(trials_of(bench, *latency), std::back_inserter(trials));
   const auto timings = bench.time(trials);

@@ -34,7 +34,7 @@ std::string value_kernel_source(const Problem& problem, bool probes) {
 
 std::string clock_kernel_source() { return fill_template("templates/clock_kernel.cu", {}).text(); }
 
-std::string timed_kernel_source(const Problem& problem, const KernelPlan& plan, bool probes, bool whole_gpu) {
+std::string timed_kernel_source(const Problem& problem, const KernelPlan& plan, const KernelFeatures& features) {
   const std::string_view shape = plan.shape == Shape::pinned ? "Pinned" : plan.shape == Shape::independent ? "Independent" : "Chained";
   return fill_template("templates/timed_kernel.cu", {{"name", plan.name},
                                                      {"shape", shape},
@@ -42,8 +42,12 @@ std::string timed_kernel_source(const Problem& problem, const KernelPlan& plan, 
                                                      {"chains", text_of(plan.chains)},
                                                      {"steps", text_of(plan.steps)},
                                                      {"guarded", text_of(plan.shape == Shape::guarded)},
-                                                     {"probes", text_of(probes)},
-                                                     {"whole_gpu", text_of(whole_gpu)},
+                                                     {"positive", text_of(plan.positive)},
+{"joins", text_of(plan.joins)},
+{"probes", text_of(features.probes)},
+                                                     {"whole_gpu", text_of(features.whole_gpu)},
+                                                     {"loads", text_of(features.loads)},
+                                                     {"stores", text_of(features.stores)},
                                                      {"operand_words", text_of(plan.operand_words.size())},
                                                      {"result_words", text_of(plan.result_words.size())},
                                                      {"result_registers", text_of(registers_of(plan.result_words))},

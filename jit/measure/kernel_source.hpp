@@ -12,10 +12,21 @@ inline constexpr std::string_view once_kernel_name = "opclock_once";
 inline constexpr std::string_view value_kernel_name = "opclock_value";
 inline constexpr std::string_view clock_kernel_name = "opclock_clock";
 
+/// What a timed kernel does around its loop. Each costs compile time, so it is there only where needed.
+struct KernelFeatures {
+  /// It can give an operand values of another class.
+  bool probes = false;
+  /// It can run in a block on every SM.
+  bool whole_gpu = false;
+  /// It waits for the loop's loads, and its stores, before it reads the clock.
+  bool loads = false;
+  bool stores = false;
+};
+
 // Each is the text of one kernel, to follow the problem's source.
 std::string once_kernel_source(const Problem& problem);
 std::string value_kernel_source(const Problem& problem, bool probes);
 std::string clock_kernel_source();
-std::string timed_kernel_source(const Problem& problem, const KernelPlan& plan, bool probes, bool whole_gpu);
+std::string timed_kernel_source(const Problem& problem, const KernelPlan& plan, const KernelFeatures& features);
 
 }  // namespace opclock

@@ -11,7 +11,6 @@ namespace {
 
 /// A latency loop is long enough for its branch to cancel, and short enough for the instruction cache.
 constexpr unsigned latency_instructions = 64;
-/// Beside this many instructions, a throughput loop's own three cost about 1%.
 constexpr unsigned throughput_instructions = 256;
 constexpr unsigned harness_registers = 14;
 /// A warp has seven predicates, and the loop needs two.
@@ -67,8 +66,28 @@ std::vector<Word> rotating_words(const Yardstick& yardstick) {
   return all.size() > yardstick.result_words.size() ? all : std::vector<Word>();
 }
 
+template <class Test>
+bool all_work(const Yardstick& yardstick, Test test) {
+  return std::ranges::all_of(yardstick.loop.with_role(Role::work), [&](NodeId id) { return test(yardstick.loop.instruction(id)); });
+}
+
+bool is_add(const Instruction& instruction) { return instruction.opcode.contains("IADD") || instruction.has("IADD") || instruction.has("X"); }
+
 /// Whether ptxas is likely to fold or fuse neighbouring copies, and to predicate them rather than branch round them.
-bool invites_folding(const Yardstick& yardstick) { return yardstick.work <= 3 && yardstick.count(OpClass::simple) == yardstick.work; }
+bool invites_folding(const Yardstick& yardstick) {
+  return yardstick.work <= 2 && all_work(yardstick, [](const Instruction& instruction) {
+    return instruction.info.op_class == OpClass::simple && (instruction.info.pipe == "alu" || instruction.has("SHL") || is_add(instruction));
+  });
+}
+
+/// How many copies make a loop in which its own three instructions cost under 1%. They take issue slots and turns of
+/// the integer pipe, so they matter less beside work that waits for a slower one.
+unsigned throughput_copies(const Yardstick& yardstick) {
+  const unsigned slow = yardstick.count(OpClass::special) + yardstick.count(OpClass::warp) + yardstick.count(OpClass::tensor) +
+                        yardstick.count(OpClass::wide_multiply);
+  const unsigned slots = std::max({yardstick.work, 4 * slow, 2 * yardstick.count(OpClass::float64)});
+  return std::max(1U, std::bit_floor(throughput_instructions / slots));
+}
 
 /// Whether one instruction ends the work and gives the whole result.
 bool has_one_end(const Yardstick& yardstick) {
@@ -93,7 +112,7 @@ Candidate chained_latency(const Yardstick& yardstick, Shape shape, std::vector<W
 Rounds back_to_back_latency(const Yardstick& yardstick) {
   const unsigned each = registers_of(yardstick.used_words) + registers_of(yardstick.result_words);
   const unsigned chains = copies_in(latency_instructions / 2, yardstick, 1, std::clamp(copies_that_fit(yardstick, each, 32) / 2, 1U, 16U));
-  KernelPlan plan{.shape = Shape::independent, .chains = chains, .operand_words = yardstick.used_words};
+  KernelPlan plan{.shape = Shape::independent, .chains = chains, .operand_words = yardstick.used_words, .result_words = yardstick.result_words};
   Rounds rounds{{latency_pair(plan, &KernelPlan::chains)}};
   // Where neighbours merge, the branch between groups keeps them apart.
   plan.steps = std::exchange(plan.chains, 1);
@@ -110,7 +129,7 @@ Candidate chained_throughput(const Yardstick& yardstick, Shape shape, std::vecto
   const unsigned each = registers_of(words);
   unsigned threads = protocol::max_threads;
   while (threads > 256 && copies_that_fit(yardstick, each, threads) == 0) threads /= 2;
-  const unsigned copies = copies_in(throughput_instructions, yardstick, 1, throughput_instructions);
+  const unsigned copies = throughput_copies(yardstick);
   const unsigned chains = std::clamp(std::bit_floor(copies_that_fit(yardstick, each, threads) / 2), 1U, std::min(most_chains, copies));
   // After a whole number of rotations each value is back in its register, with no move.
   const auto period = static_cast<unsigned>(words.size() / yardstick.result_words.size());
@@ -118,9 +137,9 @@ Candidate chained_throughput(const Yardstick& yardstick, Shape shape, std::vecto
   return throughput({"", shape, chains, steps, threads, std::move(words), yardstick.result_words});
 }
 
-Candidate independent_throughput(const Yardstick& yardstick, std::vector<Word> words, unsigned most_chains, unsigned most_threads) {
+Candidate independent_throughput(const Yardstick& yardstick, std::vector<Word> words, unsigned most_chains, unsigned most_threads, bool joins = false) {
   const unsigned each = registers_of(words) + registers_of(yardstick.result_words);
-  const unsigned bools = bools_in(yardstick.result_words);
+  const unsigned bools = joins ? 0 : bools_in(yardstick.result_words);
   // Branches and loads need many warps to hide them; straight code gains more from a long group between branches.
   const unsigned wanted = std::min({most_chains, copies_in(yardstick.straight ? 128 : 512, yardstick, 1, yardstick.straight ? 32 : 8),
                                     bools == 0 ? most_chains : std::max(1U, free_predicates / bools)});
@@ -129,8 +148,8 @@ Candidate independent_throughput(const Yardstick& yardstick, std::vector<Word> w
   while (threads > 512 && copies_that_fit(yardstick, each, threads) < enough) threads /= 2;
   if (copies_that_fit(yardstick, each, threads) == 0) threads = 256;
   const unsigned chains = std::clamp(copies_that_fit(yardstick, each, threads), 1U, wanted);
-  const unsigned steps = std::clamp(128 / (chains * std::max(1U, yardstick.inline_work)), 1U, std::max(1U, 32 / chains));
-  return throughput({"", Shape::independent, chains, steps, threads, std::move(words), {}});
+  const unsigned steps = chains > 1 && (joins || bools > 0) ? 1 : std::clamp(128 / (chains * std::max(1U, yardstick.inline_work)), 1U, std::max(1U, 32 / chains));
+  return throughput({"", Shape::independent, chains, steps, threads, std::move(words), yardstick.result_words, false, joins});
 }
 
 }  // namespace
@@ -162,7 +181,8 @@ Rounds plan_latency(const Yardstick& yardstick, bool is_fed) {
   if (yardstick.work > 3) {
     rounds[0].insert(rounds[0].begin(), direct);
   } else if (invites_folding(yardstick)) {
-    rounds.insert(rounds.begin(), {direct, guarded});
+    rounds[0].insert(rounds[0].begin(), direct);
+    rounds.insert(rounds.begin(), {guarded});
   } else {
     rounds[0].insert(rounds[0].begin(), guarded);
     rounds.insert(rounds.begin(), {direct});
@@ -182,15 +202,21 @@ Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
   const std::vector<Word> rotating = rotating_words(yardstick);
   const bool folds = invites_folding(yardstick);
   if (!chain.empty()) {
-    rounds[0].push_back(chained_throughput(yardstick, Shape::direct, chain, 8));
+    // Packed halves alternate between two pipes, and need more chains to issue in every cycle.
+    const unsigned chains = yardstick.count(OpClass::half) > 0 ? 16 : 8;
+    rounds[folds && yardstick.work == 1 ? 1 : 0].push_back(chained_throughput(yardstick, Shape::direct, chain, chains));
     if (yardstick.work <= 3) rounds[folds ? 0 : 1].push_back(chained_throughput(yardstick, Shape::guarded, chain, 4));
     // ptxas pairs up the chains of scalar 16-bit arithmetic.
     if (chain[0].kind == WordKind::bits16) rounds[0].push_back(chained_throughput(yardstick, Shape::direct, chain, 1));
   }
-  if (!rotating.empty() && (chain.empty() || folds)) rounds[0].push_back(chained_throughput(yardstick, Shape::rotating, rotating, 4));
+  // Adds can use two pipes, but ptxas spreads them only where they have no guard.
+  if (!rotating.empty() && (chain.empty() || all_work(yardstick, is_add))) rounds[0].push_back(chained_throughput(yardstick, Shape::rotating, rotating, 4));
 
   auto& round = rounds[rounds[0].empty() || yardstick.work > 3 ? 0 : 1];
   round.push_back(independent_throughput(yardstick, yardstick.used_words, 32, protocol::max_threads));
+  if (yardstick.result_words.size() == 1 && bools_in(yardstick.result_words) == 1) {
+    round.push_back(independent_throughput(yardstick, yardstick.used_words, 32, protocol::max_threads, true));
+  }
   // A bool that the copies share stays in a predicate. One of their own has to be tested for each evaluation.
   std::vector<Word> unshared = yardstick.used_words;
   if (std::erase_if(unshared, [](const Word& word) { return word.kind == WordKind::boolean; }) > 0) {
@@ -204,6 +230,12 @@ Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
   rounds[2].push_back(independent_throughput(yardstick, yardstick.used_words, 1, protocol::max_threads));
   rounds.push_back({independent_throughput(yardstick, yardstick.used_words, 1, 256)});
   std::erase_if(rounds, [](const auto& candidates) { return candidates.empty(); });
+
+  const auto is_signed_narrow = [](const Word& word) { return word.kind == WordKind::signed8 || word.kind == WordKind::signed16; };
+  if (yardstick.fixed_time && std::ranges::any_of(yardstick.used_words, is_signed_narrow)) {
+    rounds.insert(rounds.begin(), rounds.front());
+    for (Candidate& candidate : rounds.front()) candidate.kernels.front().positive = true;
+  }
   return rounds;
 }
 

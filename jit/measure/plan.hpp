@@ -8,7 +8,7 @@
 
 namespace opclock {
 
-/// A way to get a figure, compiled as one module. A latency has two kernels, the second with twice the copies: the
+/// A way to get a figure. A latency has two kernels, the second with twice the copies: the
 /// loop's own cost cancels in their difference.
 struct Candidate {
   Figure figure = Figure::latency;

@@ -24,6 +24,10 @@ struct KernelPlan {
   /// The operand words that each chain has for itself, and the result words that go on to them.
   std::vector<Word> operand_words;
   std::vector<Word> result_words;
+  /// The compiler may take narrow signed operands as positive, and so as extended already.
+  bool positive = false;
+  /// Results of type bool are joined with AND.
+  bool joins = false;
 
   [[nodiscard]] unsigned copies() const { return chains * steps; }
 };

@@ -25,7 +25,7 @@ unsigned sum(const ClassCounts& counts) { return std::ranges::fold_left(counts, 
 /// How far one copy may stray from the once kernel in a class. The pinned and independent shapes leave the compiler
 /// nothing to exploit, so a difference there is another choice of instructions, which only long expressions allow.
 unsigned slack(const KernelPlan& plan, const ClassCounts& once, OpClass op_class) {
-  if (is_bare_chain(plan.shape) || sum(once) < long_expression) return 0;
+  if (is_bare_chain(plan.shape) || plan.positive || plan.joins || sum(once) < long_expression) return 0;
   return op_class == OpClass::simple ? (sum(once) + 2) / 8 : once.at(static_cast<std::size_t>(op_class)) / 8;
 }
 
@@ -51,9 +51,23 @@ bool differs_only_in_branches(const Yardstick& yardstick, const KernelPlan& plan
   return !compare_counts(plan, once, copies) && found <= 3 * expected && expected <= 3 * found;
 }
 
-Flaw check_work(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
+/// Where an operand is not needed again, ptxas makes an operation and a select into one predicated operation. That
+/// changes the latency, but a rate for either is a rate for the expression.
+bool differs_only_in_selects(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
+  const auto with_selects = [](const TimedLoop& loop) {
+    ClassCounts counts = loop.work_counts(Paths::all);
+    counts.at(static_cast<std::size_t>(OpClass::simple)) += count_in_trip(loop, [&](NodeId id) {
+      return loop.is(id, Role::work) && !loop.instruction(id).guard.empty() && loop.instruction(id).info.op_class != OpClass::move;
+    });
+    return counts;
+  };
+  return plan.shape != Shape::guarded && !compare_counts(plan, with_selects(yardstick.loop), with_selects(timed));
+}
+
+Flaw check_work(const Yardstick& yardstick, const KernelPlan& plan, Figure figure, const TimedLoop& timed) {
   if (Flaw flaw = compare_counts(plan, yardstick.counts, timed.work_counts(Paths::all))) {
-    if (!differs_only_in_branches(yardstick, plan, timed)) return flaw;
+    const bool is_same = differs_only_in_branches(yardstick, plan, timed) || (figure == Figure::throughput && differs_only_in_selects(yardstick, plan, timed));
+    if (!is_same) return flaw;
   }
   const auto uniform = [](const TimedLoop& loop) {
     return count_in_trip(loop, [&](NodeId id) { return loop.is(id, Role::work) && loop.instruction(id).info.pipe == "uniform"; });
@@ -133,8 +147,8 @@ Flaw check_links(const KernelPlan& plan, const TimedLoop& timed) {
   return std::nullopt;
 }
 
-Flaw check_cold_block(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
-  const std::size_t expected = plan.copies() * (plan.operand_words.size() + yardstick.result_words.size());
+Flaw check_cold_block(const KernelPlan& plan, const TimedLoop& timed) {
+  const std::size_t expected = plan.copies() * plan.operand_words.size() + (plan.joins ? plan.steps : plan.copies()) * plan.result_words.size();
   if (timed.cold_slots.size() < expected) return "not every result is kept and every operand renewed";
   return std::nullopt;
 }
@@ -154,16 +168,16 @@ std::string_view name_of(Shape shape) {
 }
 
 LoopOptions loop_options(const Yardstick& yardstick, const KernelPlan& plan) {
-  return {yardstick.loop.changing, plan.shape == Shape::independent, std::ranges::any_of(plan.result_words, &Word::is_narrow)};
+  return {yardstick.loop.changing, plan.shape == Shape::independent, plan.shape == Shape::pinned && std::ranges::any_of(plan.result_words, &Word::is_narrow)};
 }
 
 Flaw find_flaw(const Yardstick& yardstick, const KernelPlan& plan, Figure figure, const TimedLoop& timed) {
-  if (is_bare_chain(plan.shape) && !yardstick.fixed_time) return "its time can depend on values, and they drift in a chain";
+  if ((is_bare_chain(plan.shape) || plan.positive) && !yardstick.fixed_time) return "its time can depend on values, and they drift in a chain";
   if (Flaw flaw = check_harness(yardstick, plan, timed)) return flaw;
-  if (Flaw flaw = check_work(yardstick, plan, timed)) return flaw;
+  if (Flaw flaw = check_work(yardstick, plan, figure, timed)) return flaw;
   switch (plan.shape) {
     case Shape::pinned: return check_links(plan, timed);
-    case Shape::independent: return check_cold_block(yardstick, plan, timed);
+    case Shape::independent: return check_cold_block(plan, timed);
     case Shape::fed: return check_fed_chain(yardstick, plan, timed);
     default: break;
   }

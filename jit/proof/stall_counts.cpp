@@ -65,7 +65,8 @@ std::optional<unsigned> static_trip_cycles(const TimedLoop& loop) {
     const Instruction& instruction = loop.instruction(id);
     const OpClass op_class = instruction.info.op_class;
     const bool queues = op_class == OpClass::store || op_class == OpClass::atomic || op_class == OpClass::ordering;
-    if (instruction.scheduling.write_barrier || queues || (op_class == OpClass::control && instruction.opcode != "NOP" && instruction.opcode != "PMTRIG")) {
+    // The hardware holds a wide multiply for longer than its stall count says.
+    if (instruction.scheduling.write_barrier || queues || op_class == OpClass::wide_multiply || (op_class == OpClass::control && instruction.opcode != "NOP" && instruction.opcode != "PMTRIG")) {
       return std::nullopt;
     }
   }

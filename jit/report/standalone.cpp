@@ -51,18 +51,16 @@ struct KernelTexts {
 
   /// Returns the candidate's entries for main(). Candidates share names, so each gets a suffix.
   std::string add(const Subject& subject, const Built& built, std::string_view suffix) {
-    std::string text = built.source;
     std::string entries;
     for (const BuiltKernel& kernel : built.kernels) {
       const KernelPlan& plan = kernel.plan;
       const std::string name = plan.name + std::string(suffix);
-      text = text | std::views::split(plan.name) | std::views::join_with(name) | std::ranges::to<std::string>();
+      definitions += kernel.source | std::views::split(plan.name) | std::views::join_with(name) | std::ranges::to<std::string>();
       declarations += std::format("OPCLOCK_KERNEL({})\n", name);
       const protocol::Arguments arguments = usual_arguments(subject, plan);
       entries += std::format("\n      {{{}, {}, {}, {}, {}}},", name, plan.threads, plan.copies(),
                              arguments.target_cycles, arguments.warm_cycles);
     }
-    definitions += text;
     return entries;
   }
 };
