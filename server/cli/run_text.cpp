@@ -31,7 +31,10 @@ std::span<const Json> list_at(const Json& value, std::string_view path) {
 
 std::string spread_text(const Json& figures) {
   const auto spread = number_at(figures, "spread");
-  return spread ? std::format("  (spread {:.1f}%)", *spread * 100) : "";
+  if (!spread) return "";
+  const double margin = number_at(figures, "margin").value_or(0);
+  return std::format("  (spread {:.1f}%{})", *spread * 100,
+                     margin > 0 ? std::format(", margin {:.1f}%", margin * 100) : "");
 }
 
 std::string cycles_text(const Json& figures) {

@@ -17,12 +17,14 @@ namespace opclock {
 namespace {
 
 /// Repeats of a run differ by up to half of this, however closely the samples of each one agree.
-constexpr double least_margin = 0.01;
+constexpr double least_spread = 0.01;
 
 /// A run's standing on one measure. Its cost is time, or time for each evaluation: lower is better, and free is 0.
 struct Cost {
   double value = 0;
   double spread = 0;
+  /// What the harness itself may add or take away. Like the spread, a fraction of the value.
+  double margin = 0;
   /// Latencies of different kinds cannot be compared. Empty for a free run, which can be compared with any.
   std::string kind;
 };
@@ -47,13 +49,14 @@ std::optional<Cost> cost_of(const Json& run, const Measure& measure) {
   const auto value = number_at(figures, measure.unit);
   if (!value || (measure.is_rate && *value <= 0)) return std::nullopt;
   return Cost{measure.is_rate ? 1 / *value : *value, number_at(figures, "spread").value_or(0),
-              text_at(figures, "kind")};
+              number_at(figures, "margin").value_or(0), text_at(figures, "kind")};
 }
 
 bool comparable(const Cost& a, const Cost& b) { return a.kind == b.kind || a.kind.empty() || b.kind.empty(); }
 
 bool clearly_differ(const Cost& a, const Cost& b) {
-  return std::abs(a.value - b.value) > std::max(a.spread + b.spread, least_margin) * std::max(a.value, b.value);
+  const double noise = std::max(a.spread + b.spread, least_spread) * std::max(a.value, b.value);
+  return std::abs(a.value - b.value) > std::max({noise, a.margin * a.value, b.margin * b.value});
 }
 
 bool same_code(const Entry& a, const Entry& b) {

@@ -88,7 +88,7 @@ TEST_CASE("latency and throughput each have a winner, with ratios to the baselin
   CHECK(member(result["runs"][1], "throughput.standing") == "slower");
 }
 
-TEST_CASE("a difference within the spread, or within one percent, is not clear") {
+TEST_CASE("a difference within the spread, the margin or one percent is not clear") {
   const auto outcome = [](double cycles, double spread) {
     return text_at(compare({measured("x", 100, 1, "", spread), measured("y", cycles, 1, "", spread)}),
                    "winners.latency.outcome");
@@ -96,6 +96,10 @@ TEST_CASE("a difference within the spread, or within one percent, is not clear")
   CHECK(outcome(100.9, 0) == "no_clear_difference");
   CHECK(outcome(103, 0) == "winner");
   CHECK(outcome(103, 0.02) == "no_clear_difference");
+  Json pinned = measured("pinned", 5, 1);
+  pinned["latency"]["margin"] = 0.2;
+  CHECK(member(compare({measured("x", 4.2, 1), pinned}), "winners.latency.outcome") == "no_clear_difference");
+  CHECK(member(compare({measured("x", 3.8, 1), pinned}), "winners.latency.outcome") == "winner");
   const Json shared = compare({measured("x", 50, 1), measured("y", 4, 1), measured("z", 4.01, 1)});
   CHECK(member(shared, "winners.latency.message") == "y and z lead, with no clear difference");
 }
