@@ -121,9 +121,9 @@ OPCLOCK_INLINE void timed_kernel(protocol::Buffer* buffer, const protocol::Argum
   if constexpr (Plan::chains > 1) balance_pipes(buffer, trips);
 }
 
-template <class T, class = void> constexpr bool is_pair = false;
+template <class T, class = void> inline constexpr bool is_pair = false;
 template <class T>
-constexpr bool is_pair<T, decltype(void(float(any_value<T>().x) + float(any_value<T>().y)))> = !__is_aggregate(T) && sizeof(T) == 4;
+inline constexpr bool is_pair<T, decltype(void(float(any_value<T>().x) + float(any_value<T>().y)))> = !__is_aggregate(T) && sizeof(T) == 4;
 
 /// Writes down each leaf of a value, for the host to print.
 struct Describe {

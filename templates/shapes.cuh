@@ -20,9 +20,9 @@ template <class Problem> struct Shape {
   const protocol::Arguments& arguments;
   Slots slots;
 
-  OPCLOCK_INLINE static auto evaluate(List list) {
+  template <bool Memory = true> OPCLOCK_INLINE static auto evaluate(List list) {
     // Without this, the front end would merge the copies' loads and drop all but their last store.
-    asm volatile("" ::: "memory");
+    if constexpr (Memory) asm volatile("" ::: "memory");
     if constexpr (same<decltype(Problem::opclock_call(list)), void>) {
       Problem::opclock_call(list);
       return Nothing{};
@@ -105,7 +105,7 @@ template <class Problem, class Plan> struct Chains : Shape<Problem> {
 
   OPCLOCK_INLINE auto evaluate_fresh(Cells& cells) {
     each_cell(cells, [](auto& word, Cell& cell, unsigned, unsigned) { word = cell.fresh<Plain<decltype(word)>, Plan::positive>(); });
-    return this->evaluate(list);
+    return this->template evaluate<Plan::memory>(list);
   }
 
   /// `word` again, once the last trip's results have arrived. Only results that no later evaluation waits for can be
@@ -193,7 +193,7 @@ template <class Problem, class Plan> struct Pinned : Chains<Problem, Plan> {
       });
       // All operands are ready before the evaluation starts, so the links' time is a plain sum of stall counts.
       mark<protocol::fence_event>();
-      auto result = this->evaluate(this->list);
+      auto result = this->template evaluate<Plan::memory>(this->list);
       unsigned words[Plan::result_registers];
       unsigned count = 0;
       this->each_result_word(result, [&](auto& word, unsigned index) {

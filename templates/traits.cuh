@@ -6,9 +6,9 @@
 
 namespace opclock {
 
-template <class A, class B> constexpr bool same = false;
-template <class A> constexpr bool same<A, A> = true;
-template <class T, class... Types> constexpr bool one_of = (same<T, Types> || ...);
+template <class A, class B> inline constexpr bool same = false;
+template <class A> inline constexpr bool same<A, A> = true;
+template <class T, class... Types> inline constexpr bool one_of = (same<T, Types> || ...);
 
 template <class T> struct Unqualified { using Type = T; };
 template <class T> struct Unqualified<const T> { using Type = T; };
@@ -20,25 +20,25 @@ template <class T> struct Unreferenced { using Type = T; };
 template <class T> struct Unreferenced<T&> { using Type = T; };
 template <class T> using Plain = typename Unqualified<typename Unreferenced<T>::Type>::Type;
 
-template <class T> constexpr bool is_const = same<const T, T>;
-template <class T> constexpr bool is_array = false;
-template <class T, unsigned long N> constexpr bool is_array<T[N]> = true;
-template <class T> constexpr bool is_pointer = false;
-template <class T> constexpr bool is_pointer<T*> = true;
-template <class T> constexpr bool is_floating = one_of<T, float, double>;
-template <class T> constexpr bool is_signed = one_of<T, char, signed char, short, int, long, long long, __int128>;
+template <class T> inline constexpr bool is_const = same<const T, T>;
+template <class T> inline constexpr bool is_array = false;
+template <class T, unsigned long N> inline constexpr bool is_array<T[N]> = true;
+template <class T> inline constexpr bool is_pointer = false;
+template <class T> inline constexpr bool is_pointer<T*> = true;
+template <class T> inline constexpr bool is_floating = one_of<T, float, double>;
+template <class T> inline constexpr bool is_signed = one_of<T, char, signed char, short, int, long, long long, __int128>;
 template <class T>
-constexpr bool is_unsigned = one_of<T, unsigned char, unsigned short, unsigned, unsigned long, unsigned long long,
+inline constexpr bool is_unsigned = one_of<T, unsigned char, unsigned short, unsigned, unsigned long, unsigned long long,
                                     unsigned __int128, char16_t, char32_t>;
-template <class T> constexpr bool is_integer = is_signed<T> || is_unsigned<T>;
+template <class T> inline constexpr bool is_integer = is_signed<T> || is_unsigned<T>;
 
 template <class T> __device__ T& any_value();
 
 /// Whether `T(Args...)` is a constructor call or a conversion.
-template <class Void, class T, class... Args> constexpr bool makes_from = false;
+template <class Void, class T, class... Args> inline constexpr bool makes_from = false;
 template <class T, class... Args>
-constexpr bool makes_from<decltype(void(T(any_value<Args>()...))), T, Args...> = true;
-template <class T, class... Args> constexpr bool makes = makes_from<void, T, Args...>;
+inline constexpr bool makes_from<decltype(void(T(any_value<Args>()...))), T, Args...> = true;
+template <class T, class... Args> inline constexpr bool makes = makes_from<void, T, Args...>;
 
 /// Calls `visit(index)` N times. A loop in its place is copied with every evaluation before it is unrolled, which
 /// makes the compile ten times slower.

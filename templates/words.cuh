@@ -12,9 +12,9 @@ struct AnyField {
 };
 
 // Braces around each field keep an array member from swallowing several initialisers.
-template <class Void, class T, class... Fields> constexpr bool takes_fields = false;
+template <class Void, class T, class... Fields> inline constexpr bool takes_fields = false;
 template <class T, class... Fields>
-constexpr bool takes_fields<decltype(void(T{{Fields{}}...})), T, Fields...> = true;
+inline constexpr bool takes_fields<decltype(void(T{{Fields{}}...})), T, Fields...> = true;
 
 constexpr int max_fields = 12;
 

@@ -43,8 +43,10 @@ std::expected<Subject, Error> compile_once(const Tools& tools, const Request& re
 
 KernelFeatures features_for(const Subject& subject, Figure figure) {
   const Yardstick& yardstick = subject.yardstick;
-  if (figure == Figure::latency) return {.probes = subject.probes};
-  return {.whole_gpu = yardstick.uses_global_memory,
+  const bool memory = yardstick.count(OpClass::load) + yardstick.count(OpClass::store) + yardstick.count(OpClass::atomic) > 0;
+  if (figure == Figure::latency) return {.memory = memory, .probes = subject.probes};
+  return {.memory = memory,
+.whole_gpu = yardstick.uses_global_memory,
           .loads = yardstick.count(OpClass::load) + yardstick.count(OpClass::atomic) > 0,
           .stores = std::ranges::any_of(yardstick.loop.with_role(Role::work), [&](NodeId id) {
             return std::ranges::contains(yardstick.loop.graph[id].access.writes, other_memory);

@@ -14,6 +14,8 @@ inline constexpr std::string_view clock_kernel_name = "opclock_clock";
 
 /// What a timed kernel does around its loop. Each costs compile time, so it is there only where needed.
 struct KernelFeatures {
+  /// The expression may touch memory, which the compiler must then take as changed between copies.
+  bool memory = false;
   /// It can give an operand values of another class.
   bool probes = false;
   /// It can run in a block on every SM.

@@ -93,11 +93,30 @@ class DataFlow {
   std::vector<std::size_t> block_of_;
 };
 
+/// A register that a subroutine saves on the stack and restores still holds the caller's value, whatever else has
+/// passed through local memory meanwhile.
+void see_through_saves(FlowGraph& graph) {
+  std::map<std::tuple<std::size_t, std::string, std::string>, NodeId> saves;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    FlowNode& node = graph[id];
+    const auto& operands = node.instruction->operands;
+    if (!node.in_subroutine() || !node.instruction->is_local_access() || operands.size() != 2) continue;
+    if (node.instruction->opcode == "STL") {
+      if (operands[0] == "[R1]" || operands[0].starts_with("[R1+")) saves[{node.call_depth, operands[0], operands[1]}] = id;
+    } else if (const auto save = saves.find({node.call_depth, operands[1], operands[0]}); save != saves.end()) {
+      node.sources = graph[save->second].sources;
+      std::erase_if(node.sources, [](const Source& source) { return source.use.operand != 1; });
+      for (Source& source : node.sources) source.use.operand = no_operand;
+    }
+  }
+}
+
 }  // namespace
 
 void connect_sources(FlowGraph& graph) {
   DataFlow flow(graph);
   for (NodeId id = 0; id < graph.size(); ++id) flow.connect(id);
+  see_through_saves(graph);
 }
 
 }  // namespace opclock

@@ -131,7 +131,7 @@ std::expected<FlowGraph, std::string> make_flow_graph(const std::vector<Instruct
   for (std::size_t at = 0; at < places.size(); ++at) {
     if (places.size() > max_nodes) return std::unexpected("its code is too long to follow");
     const Place place = places[at];
-    FlowNode node{&code[place.index], register_access(code[place.index]), !place.returns.empty()};
+    FlowNode node{&code[place.index], register_access(code[place.index]), place.returns.size()};
     for (const Place& next : control.successors(place)) {
       if (next.index >= code.size()) continue;
       const auto [found, is_new] = ids.try_emplace(next, static_cast<NodeId>(places.size()));

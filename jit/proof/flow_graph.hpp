@@ -23,10 +23,12 @@ struct FlowNode {
   /// Points into the code that the graph was made from.
   const Instruction* instruction = nullptr;
   RegisterAccess access;
-  bool in_subroutine = false;
+  std::size_t call_depth = 0;
   std::vector<NodeId> next;
   std::vector<NodeId> previous;
   std::vector<Source> sources;
+
+  [[nodiscard]] bool in_subroutine() const { return call_depth > 0; }
 };
 
 /// A kernel's control and data flow. A subroutine has nodes of its own for each call. Nodes are in reverse postorder,

@@ -73,6 +73,18 @@ std::optional<unsigned> static_trip_cycles(const TimedLoop& loop) {
   return sum_of_stalls(loop, loop.trip);
 }
 
+double harness_share(const TimedLoop& loop) {
+  double all = 0;
+  double harness = 0;
+  for (const NodeId id : loop.trip) {
+    if (!loop.steps[id].controllers.empty()) continue;
+    const double slots = loop.graph[id].next.size() > 1 ? 3 : 1;
+    all += slots;
+    if (loop.is(id, Role::counter) || loop.is(id, Role::adapter) || loop.is(id, Role::move)) harness += slots;
+  }
+  return harness / all;
+}
+
 double link_cycles(const TimedLoop& loop) {
   const std::span<const NodeId> trip = loop.trip;
   unsigned total = 0;

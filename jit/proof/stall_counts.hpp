@@ -14,4 +14,7 @@ std::optional<unsigned> static_trip_cycles(const TimedLoop& loop);
 /// Links have a fixed latency and a fence keeps work out from among them, so their stall counts give this.
 double link_cycles(const TimedLoop& loop);
 
+/// The harness's share of the issue slots that every trip takes. A taken branch counts as three.
+double harness_share(const TimedLoop& loop);
+
 }  // namespace opclock

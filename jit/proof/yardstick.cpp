@@ -100,10 +100,10 @@ Yardstick make_yardstick(TimedLoop once) {
   std::set<Register> registers;
   for (const NodeId id : loop.trip) {
     const FlowNode& node = loop.graph[id];
-    if (node.in_subroutine || (node.next.size() > 1 && !loop.is(id, Role::counter))) yardstick.straight = false;
+    if (node.in_subroutine() || (node.next.size() > 1 && !loop.is(id, Role::counter))) yardstick.straight = false;
     if (!loop.is(id, Role::work)) continue;
     ++yardstick.work;
-    if (!node.in_subroutine) ++yardstick.inline_work;
+    if (!node.in_subroutine()) ++yardstick.inline_work;
     yardstick.fixed_time &= has_fixed_time(*node.instruction);
     yardstick.uses_global_memory |= reaches_global_memory(*node.instruction);
     yardstick.feeds_all &= loop.steps[id].origins;

@@ -11,7 +11,7 @@
 namespace opclock {
 namespace {
 
-bool is_conditional(const TimedLoop& loop, NodeId id) { return !loop.steps[id].controllers.empty() || loop.graph[id].in_subroutine; }
+bool is_conditional(const TimedLoop& loop, NodeId id) { return !loop.steps[id].controllers.empty() || loop.graph[id].in_subroutine(); }
 
 /// The nodes to show, by address. A subroutine that is called twice is shown once.
 std::map<unsigned, NodeId> shown_nodes(const Yardstick& yardstick) {
@@ -117,7 +117,7 @@ class Labels {
 
   [[nodiscard]] unsigned landing(NodeId from, unsigned target) const {
     const auto next = shown_.lower_bound(target);
-    const bool stays = next != shown_.end() && (loop_.instruction(from).opcode == "CALL" || loop_.graph[next->second].in_subroutine == loop_.graph[from].in_subroutine);
+    const bool stays = next != shown_.end() && (loop_.instruction(from).opcode == "CALL" || loop_.graph[next->second].in_subroutine() == loop_.graph[from].in_subroutine());
     return stays ? next->first : end;
   }
 
@@ -164,7 +164,7 @@ Json evaluation_listing(const Yardstick& yardstick, const SourceLines& source_li
   for (const auto& [address, id] : shown) {
     Json& row = listing.emplace_back(annotated(loop.instruction(id), labels.text_of(id)));
     row["critical"] = static_cast<bool>(critical[id]);
-    row["subroutine"] = loop.graph[id].in_subroutine;
+    row["subroutine"] = loop.graph[id].in_subroutine();
     const auto source = source_lines.find(address);
     row["source"] = source == source_lines.end() ? Json() : Json{{"field", source->second.field}, {"line", source->second.line}};
     if (const std::string label = labels.at(address); !label.empty()) {
@@ -172,7 +172,7 @@ Json evaluation_listing(const Yardstick& yardstick, const SourceLines& source_li
       text += label + ":\n";
     }
     text += labels.text_of(id) + "\n";
-    if (loop.graph[id].in_subroutine) continue;
+    if (loop.graph[id].in_subroutine()) continue;
     ++instructions;
     ++opcodes[loop.instruction(id).opcode];
   }

@@ -46,7 +46,7 @@ std::string_view pipe_of(const Instruction& instruction) {
 Json throughput_bound(const TimedLoop& loop, unsigned copies, std::string_view arch, double per_cycle_per_sm) {
   std::map<std::string_view, double> turns;
   for (const NodeId id : loop.trip) {
-    if (!loop.steps[id].controllers.empty() || loop.graph[id].in_subroutine) return nullptr;
+    if (!loop.steps[id].controllers.empty() || loop.graph[id].in_subroutine()) return nullptr;
     if (loop.is(id, Role::counter)) continue;
     const Instruction& instruction = loop.instruction(id);
     const std::string_view pipe = pipe_of(instruction);

@@ -4,6 +4,7 @@
 
 #include "jit/measure/kernel_source.hpp"
 #include "jit/measure/values.hpp"
+#include "jit/proof/stall_counts.hpp"
 #include "jit/report/listing.hpp"
 #include "jit/report/pipes.hpp"
 #include "jit/report/rounding.hpp"
@@ -23,8 +24,21 @@ Json kernel_entry(const Built& built, const BuiltKernel& kernel) {
           {"sass", kernel.code ? kernel_listing(*kernel.code) : ""}};
 }
 
+/// How far the harness itself may have moved a figure, as a share of it.
+double margin_of(const Measured& measured) {
+  const Built& built = *measured.built;
+  if (built.figure == Figure::latency) {
+    // The loop's branch cancels to within about two cycles, and a link on another pipe can cost one.
+    const double cycles = 2.0 / built.kernels.front().plan.copies() + (built.plan().shape == Shape::pinned ? 1 : 0);
+    return cycles / measured.value;
+  }
+  const auto& loop = built.kernels.back().loop;
+  return loop ? harness_share(*loop) : 0;
+}
+
 Json with_samples(Json object, const Measured& measured) {
   object["spread"] = significant(measured.spread, 2);
+  object["margin"] = significant(margin_of(measured), 2);
   object["shape"] = name_of(measured.built->plan().shape);
   object["samples"] = measured.samples;
   object["dropped"] = measured.dropped;
