@@ -42,3 +42,5 @@ endforeach()
 add_test(NAME browser COMMAND npm test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
 set_tests_properties(${scripts} browser PROPERTIES ENVIRONMENT OPCLOCK=$<TARGET_FILE:opclock> SKIP_RETURN_CODE 77)
 set_tests_properties(browser PROPERTIES SKIP_REGULAR_EXPRESSION " pass 0\n[^\n]* fail 0\n")
+
+add_subdirectory(fuzz)
