@@ -83,7 +83,8 @@ Reply artifacts(Service& service, const Call& call) {
 
 Reply standalone(Service& service, const Call& call) {
   const RunRecord run = existing_run(service, call.id, Detail::artifacts);
-  const Json kernels = Json::parse(artifacts_of(run));
+  Json kernels = Json::parse(artifacts_of(run));
+  kernels.emplace("harness", run.ending.harness);
   if (run.ending.status == "failed") throw Refusal("conflict", "The run failed, so there is no measurement to repeat.");
   return {.body = standalone_source(Json::parse(decompress(run.ending.result)), kernels),
           .content_type = "text/plain; charset=utf-8",

@@ -30,17 +30,19 @@ void write_run(std::ostream& out, const RunRecord& run) {
   }
   head["status"] = run.ending.status;
   head["finished_at"] = run.ending.finished_at;
+  head["has_harness"] = !run.ending.harness.empty();
   out << R"({"run":)" << json_text(head) << R"(,"result":)" << decompress(run.ending.result) << R"(,"artifacts":)"
       << decompress(run.ending.artifacts) << "}\n";
 }
 
-RunRecord to_record(const Json& line) {
+RunRecord to_record(const Json& line, const std::string& harness) {
   const Json& head = line.at("run");
   RunRecord run{head.at("seq"),    head.at("id"),         head.at("batch"),
                 head.at("author"), head.at("created_at"), head.at("request")};
   if (head.contains("status")) {
     run.ending = make_ending(head.at("status"), line.at("result"), line.at("artifacts"));
     run.ending.finished_at = head.at("finished_at");
+    if (head.at("has_harness")) run.ending.harness = harness;
   } else {
     run.target = head.at("target");
   }
@@ -88,12 +90,17 @@ std::size_t write_archive(Database& database, std::ostream& out) {
         << '\n';
   }
   std::size_t count = 0;
+  std::string harness;
   for (std::int64_t after = 0; out;) {
     const Rows page = database.read("SELECT id, seq FROM runs WHERE seq > $1 ORDER BY seq LIMIT $2",
                                     {after, std::int64_t{runs_per_step}});
     if (page.empty()) break;
     after = to_integer(page.back()[1]);
     for (const RunRecord& run : read_runs(database, first_column(page), Detail::artifacts)) {
+      if (!run.ending.harness.empty() && run.ending.harness != harness) {
+        harness = run.ending.harness;
+        out << json_text({{"harness", harness}}) << '\n';
+      }
       write_run(out, run);
       ++count;
     }
@@ -106,6 +113,7 @@ std::size_t write_archive(Database& database, std::ostream& out) {
 Imported read_archive(Database& database, std::istream& in) {
   Imported imported;
   std::vector<RunRecord> runs;
+  std::string harness;
   bool begun = false;
   bool ended = false;
   std::size_t number = 0;
@@ -120,8 +128,10 @@ Imported read_archive(Database& database, std::istream& in) {
         if (line["opclock_archive"] != archive_version) throw std::invalid_argument("a newer opclock wrote it");
       } else if (line.contains("token")) {
         restore_token(database, {line["token"].at("name"), line["token"].at("hash"), line["token"].at("created_at")});
+      } else if (line.contains("harness")) {
+        harness = line["harness"];
       } else if (!line.contains("end")) {
-        runs.push_back(to_record(line));
+        runs.push_back(to_record(line, harness));
       }
       begun = true;
       ended = line.contains("end");

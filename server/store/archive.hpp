@@ -6,6 +6,7 @@
 #include "server/store/database.hpp"
 
 // An archive is JSON lines: {"opclock_archive": 1}, a {"token": ...} or {"run": ...} a line, and {"end": true}.
+// A {"harness": ...} holds for the runs after it.
 namespace opclock {
 
 /// Works beside a running daemon. Returns the number of runs.

@@ -5,6 +5,8 @@
 #include <set>
 #include <sstream>
 
+#include "server/store/ids.hpp"
+
 namespace opclock {
 namespace {
 
@@ -13,6 +15,7 @@ constexpr std::string_view select_runs = R"(
   SELECT r.seq, r.id, r.batch, r.author, r.created_at, r.request, r.status, r.finished_at, r.summary,
          (SELECT result FROM run_bodies WHERE $2 >= 1 AND seq = r.seq),
          (SELECT artifacts FROM run_bodies WHERE $2 >= 2 AND seq = r.seq),
+         (SELECT source FROM run_bodies JOIN harnesses ON digest = harness WHERE $2 >= 2 AND seq = r.seq),
          q.target, q.stage, q.partial
   FROM runs r LEFT JOIN queue q ON q.id = r.id
   WHERE r.id IN (SELECT value FROM @EACH($1)))";
@@ -28,17 +31,26 @@ RunRecord to_record(Row row) {
   const auto take = [&](std::size_t column) { return std::move(row[column]); };
   RunRecord run{to_integer(row[0]), take(1), take(2), take(3), take(4), Json::parse(row[5])};
   if (row[6] != "queued") {
-    run.ending = {take(6), take(7), take(8), take(9), take(10)};
+    run.ending = {take(6), take(7), take(8), take(9), take(10), take(11)};
   } else {
-    run.target = take(11);
-    run.stage = row[12].empty() ? "queued" : take(12);
-    run.partial = take(13);
+    run.target = take(12);
+    run.stage = row[13].empty() ? "queued" : take(13);
+    run.partial = take(14);
   }
   return run;
 }
 
 void add_tag_rows(std::vector<Values>& rows, std::int64_t seq, const Json& request) {
   for (const auto& tag : request.value("tags", std::set<std::string>())) rows.push_back({seq, tag});
+}
+
+/// The row of run_bodies, once its harness is stored.
+Values body_row(Transaction& transaction, std::int64_t seq, const RunEnding& ending) {
+  const std::string digest = ending.harness.empty() ? "" : sha256(ending.harness);
+  if (!digest.empty() && transaction.query("SELECT 1 FROM harnesses WHERE digest = $1", {digest}).empty()) {
+    transaction.query("INSERT INTO harnesses VALUES ($1, $2) ON CONFLICT DO NOTHING", {digest, ending.harness});
+  }
+  return {seq, Blob{ending.result}, Blob{ending.artifacts}, digest};
 }
 
 /// A WHERE clause of fixed pieces, in which ? stands for the piece's value.
@@ -162,13 +174,13 @@ void insert_runs(Transaction& transaction, std::span<const RunRecord> runs) {
     heads.push_back({run.seq, run.id, run.batch, run.author, run.ended() ? run.ending.status : "queued",
                      fingerprint(run.request), run.created_at, run.ending.finished_at, json_text(run.request),
                      run.ending.summary});
-    if (run.ended()) bodies.push_back({run.seq, Blob{run.ending.result}, Blob{run.ending.artifacts}});
+    if (run.ended()) bodies.push_back(body_row(transaction, run.seq, run.ending));
     add_tag_rows(tags, run.seq, run.request);
     words.push_back({run.seq, search_words(run.request), run.ending.gpu});
   }
   transaction.insert("runs (seq, id, batch, author, status, fingerprint, created_at, finished_at, request, summary)",
                      heads);
-  transaction.insert("run_bodies (seq, result, artifacts)", bodies);
+  transaction.insert("run_bodies", bodies);
   transaction.insert("run_tags (seq, tag)", tags);
   transaction.insert("run_search (rowid, words, gpu)", words);
 }
@@ -176,7 +188,7 @@ void insert_runs(Transaction& transaction, std::span<const RunRecord> runs) {
 void end_run(Transaction& transaction, std::int64_t seq, const RunEnding& ending) {
   transaction.query("UPDATE runs SET status = $2, finished_at = $3, summary = $4 WHERE seq = $1",
                     {seq, ending.status, ending.finished_at, ending.summary});
-  transaction.query("INSERT INTO run_bodies VALUES ($1, $2, $3)", {seq, Blob{ending.result}, Blob{ending.artifacts}});
+  transaction.insert("run_bodies", {body_row(transaction, seq, ending)});
   if (!ending.gpu.empty()) transaction.query("UPDATE run_search SET gpu = $2 WHERE rowid = $1", {seq, ending.gpu});
 }
 

@@ -80,7 +80,8 @@ std::string summary_text(const Json& result) {
 
 RunEnding make_ending(std::string status, const Json& result, const Json& artifacts) {
   RunEnding ending{std::move(status), utc_now(), summary_text(result), compress(result_text(result)),
-                   compress(json_text(artifacts))};
+                   compress(json_text(artifacts.is_object() ? without(artifacts, {"harness"}) : artifacts))};
+  if (artifacts.contains("harness") && artifacts["harness"].is_string()) ending.harness = artifacts["harness"];
   if (const auto gpu = result.find("gpu"); gpu != result.end() && gpu->is_object()) {
     ending.gpu = searchable(gpu->value("name", "") + "\n" + gpu->value("uuid", ""));
   }

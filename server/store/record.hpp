@@ -18,6 +18,8 @@ struct RunEnding {
   /// Compressed JSON text.
   std::string result;
   std::string artifacts;
+  /// The member of that name, which is taken out of the artifacts so that it is stored once. May be empty.
+  std::string harness;
   /// The name and UUID of the GPU, for searching.
   std::string gpu;
 };

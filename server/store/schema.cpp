@@ -53,7 +53,13 @@ constexpr SchemaStep first_tables{
     .postgres = "CREATE TABLE run_search (rowid BIGINT PRIMARY KEY, words TEXT NOT NULL, gpu TEXT NOT NULL)",
 };
 
-constexpr std::array steps_so_far{first_tables};
+// The harness is the larger part of a run's artifacts, and the same for all the runs of a release.
+constexpr SchemaStep shared_harnesses{.both = R"(
+  CREATE TABLE harnesses (digest TEXT NOT NULL PRIMARY KEY, source TEXT NOT NULL);
+  ALTER TABLE run_bodies ADD COLUMN harness TEXT NOT NULL DEFAULT '';
+)"};
+
+constexpr std::array steps_so_far{first_tables, shared_harnesses};
 
 }  // namespace
 

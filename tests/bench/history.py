@@ -26,11 +26,11 @@ def multiply(file: Path, total: int) -> None:
     chance = random.Random(1)
     with closing(sqlite3.connect(file)) as database, database:
         samples = database.execute(
-            "SELECT status, fingerprint, created_at, request, summary, result, artifacts, words"
+            "SELECT status, fingerprint, created_at, request, summary, result, artifacts, harness, words"
             " FROM runs JOIN run_bodies USING (seq) JOIN run_search ON run_search.rowid = seq"
         ).fetchall()
         for seq in range(total - len(samples)):
-            status, fingerprint, created, text, summary, result, artifacts, words = chance.choice(samples)
+            status, fingerprint, created, text, summary, result, artifacts, harness, words = chance.choice(samples)
             author, tag, title = f"author{chance.randrange(20)}", f"tag{chance.randrange(150)}", f"trial{seq}x"
             request = json.dumps(json.loads(text) | {"author": author, "title": title, "tags": [tag]})
             row = (
@@ -46,7 +46,7 @@ def multiply(file: Path, total: int) -> None:
                 summary,
             )
             database.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-            database.execute("INSERT INTO run_bodies VALUES (?, ?, ?)", (seq, result, artifacts))
+            database.execute("INSERT INTO run_bodies VALUES (?, ?, ?, ?)", (seq, result, artifacts, harness))
             database.execute("INSERT INTO run_tags VALUES (?, ?)", (seq, tag))
             search = (seq, f"{words}{title}\n{tag}\n{author}\n", chance.choice(GPUS))
             database.execute("INSERT INTO run_search (rowid, words, gpu) VALUES (?, ?, ?)", search)

@@ -164,7 +164,9 @@ class RunTests:
     def test_an_archive_moves_the_history_whole(self):
         source = self.start()
         source.token("ada")
-        source.post([{"expr": "a", "title": AWKWARD, "tags": ["t"]}, {"expr": "fail"}] * 60)
+        source.post(
+            [{"expr": "a", "title": AWKWARD, "tags": ["t"]}, {"expr": "fail"}, {"expr": "b", "type": "int"}] * 40
+        )
         before = source.call("GET", "/api/v1/runs?view=full&limit=1000").text.replace(source.url, "")
         pending = held(source)
         file = source.folder / "history.jsonl"
@@ -187,6 +189,10 @@ class RunTests:
         self.assertEqual(after, before)
         [found] = listed(copy, tag="t", gpu="H1", q="drop", limit=1)
         self.assertEqual(copy.get(f"/api/v1/runs/{found}/artifacts")["source"], "a")
+        for run in copy.get("/api/v1/runs?status=measured&limit=6")["runs"]:
+            harness = copy.call("GET", f"/api/v1/runs/{run['id']}/standalone.cu").text
+            self.assertEqual(harness, "harness for " + run["request"]["type"])
+        self.assertNotIn("harness", copy.get(f"/api/v1/runs/{found}/artifacts"))
         self.assertIn("ada", copy.command("token", "list").stdout)
 
     def test_a_damaged_archive_is_refused(self):
@@ -194,7 +200,7 @@ class RunTests:
         daemon.run("a")
         whole = daemon.command("export", "-").stdout
         file = daemon.folder / "history.jsonl"
-        cases = {whole.rsplit("{", 1)[0]: "cut off", whole[:200]: "line 2", "{}\n": "line 1", "[" * 99999: "deep"}
+        cases = {whole.rsplit("{", 1)[0]: "cut off", whole[:200]: "line 3", "{}\n": "line 1", "[" * 99999: "deep"}
         for text, complaint in cases.items():
             file.write_text(text)
             result = daemon.command("import", file, check=False)

@@ -88,8 +88,10 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
   const Json kernels = Json::array({{{"name", "once"}, {"sass", sass}}});
   return {control.gpu_uuid ? "measured" : "compiled",
           result,
-          {{"kernels", kernels}, {"ptx", ""}, {"source", request.expr}}};
+          {{"kernels", kernels}, {"ptx", ""}, {"source", request.expr}, {"harness", "harness for " + request.type}}};
 }
+
+std::string standalone_source(const Json&, const Json& artifacts) { return artifacts.at("harness"); }
 
 bool gpu_fits(const GpuInfo& gpu, std::string_view wanted_gpu, std::string_view wanted_arch) {
   return (gpu.uuid == wanted_gpu || gpu.name.contains(wanted_gpu)) && (wanted_arch.empty() || gpu.arch == wanted_arch);
