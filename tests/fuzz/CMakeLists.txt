@@ -9,7 +9,7 @@ target_link_libraries(parsers PUBLIC nlohmann_json::nlohmann_json)
 target_precompile_headers(parsers PRIVATE ${OPCLOCK_COMMON_HEADERS})
 
 add_custom_target(fuzzers)
-foreach(name IN ITEMS elf_fuzzer request_fuzzer sass_fuzzer source_fuzzer)
+foreach(name IN ITEMS elf_fuzzer lines_fuzzer request_fuzzer sass_fuzzer source_fuzzer)
   add_executable(${name} EXCLUDE_FROM_ALL ${name}.cpp)
   target_link_libraries(${name} PRIVATE parsers)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
