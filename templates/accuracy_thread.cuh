@@ -74,12 +74,13 @@ template <class Problem> struct Checker {
 
   template <class Visit> OPCLOCK_INLINE void each_operand_part(Visit visit) {
     unsigned part = 0;
-    list.each([&](auto& value, unsigned, bool) { each_part<split>(value, part, visit); });
+    list.each([&](auto& value, unsigned) { each_part<split>(value, part, visit); });
   }
 
   OPCLOCK_INLINE void describe(Layout& layout) {
     unsigned part = 0;
-    list.each([&](auto& value, unsigned operand, bool is_const) {
+    list.each([&](auto& value, unsigned operand) {
+      const bool is_const = list.const_mask >> operand & 1;
       each_part<split>(value, part, [&](Bits, Format format, unsigned at) {
         layout.operands[at] = {format, (unsigned char)operand, is_const};
       });

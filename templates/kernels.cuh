@@ -44,7 +44,7 @@ OPCLOCK_INLINE auto prepare(protocol::Buffer* buffer, const protocol::Arguments&
   __syncthreads();
   auto list = Problem{}.opclock_operands();
   if constexpr (Probes) {
-    list.each([&](auto& value, unsigned operand, bool) {
+    list.each([&](auto& value, unsigned operand) {
       Probe probe{arguments.probe_class};
       if (probe.wanted != protocol::ValueClass::own && operand == arguments.probe_operand) {
         each_leaf<Problem::opclock_split>(value, probe);
@@ -82,9 +82,8 @@ OPCLOCK_INLINE void timed_kernel(protocol::Buffer* buffer, const protocol::Argum
   Problem::opclock_escape();
   Body<Problem, Plan> body{{{arguments, slots_of(buffer, arguments)}}};
   // Values go through memory, so that the compiler sees none of them in the loop.
-  prepare<Problem, Plan::probes, Plan::whole_gpu>(buffer, arguments).each([&](auto& value, unsigned operand, bool) {
-    each_word<Problem::opclock_split>(value, [&](auto& word, unsigned index) { body.slots.store(word, operand, index); });
-  });
+  auto values = prepare<Problem, Plan::probes, Plan::whole_gpu>(buffer, arguments);
+  body.template store<~0u>(values);
   body.begin();
 
   unsigned trips = arguments.trips;
@@ -118,7 +117,7 @@ OPCLOCK_INLINE void timed_kernel(protocol::Buffer* buffer, const protocol::Argum
     else if (warming) trips = arguments.trips, warm_cycles = 0;
   }
   body.end();
-  if constexpr (Plan::chains > 1) balance_pipes(buffer, trips);
+  if constexpr (Plan::balances) balance_pipes(buffer, trips);
 }
 
 template <class T, class = void> inline constexpr bool is_pair = false;
@@ -160,17 +159,13 @@ OPCLOCK_INLINE void value_kernel(protocol::Buffer* buffer, const protocol::Argum
   const Shape<Problem> shape{arguments, slots_of(buffer, arguments)};
   auto list = prepare<Problem, Probes, false>(buffer, arguments);
   // Through memory here too: the compiler's constant folding need not round as the GPU does.
-  list.each([&](auto& value, unsigned operand, bool) {
-    each_word<Problem::opclock_split>(value, [&](auto& word, unsigned index) {
-      shape.slots.store(word, operand, index);
-      shape.slots.load(word, operand, index);
-    });
-  });
+  shape.template store<~0u>(list);
+  shape.template load<~0u>(list);
   auto result = shape.evaluate(list);
   if (threadIdx.x != 0) return;
   Describe describe{buffer->leaves, buffer->leaves + protocol::max_leaves, protocol::result_index};
   if constexpr (!same<decltype(result), Nothing>) each_leaf<Problem::opclock_split>(result, describe);
-  list.each([&](auto& value, unsigned operand, bool) {
+  list.each([&](auto& value, unsigned operand) {
     describe.operand = operand;
     each_leaf<Problem::opclock_split>(value, describe);
   });

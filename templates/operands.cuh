@@ -112,6 +112,8 @@ struct Thread {
 
 template <unsigned Index, class T> struct Operand {
   static_assert(sizeof(T) <= 4 * protocol::max_words, "an operand may have at most 256 bytes");
+  static constexpr unsigned index = Index;
+  static constexpr bool is_constant = is_const<T>;
   Storage<Plain<T>> held;
 };
 
@@ -120,14 +122,21 @@ template <unsigned Index, class T> __device__ T* declared_type(Operand<Index, T>
 
 /// A list of `Operand`s, each with its type as it was declared.
 template <class... Members> struct Operands : Members... {
-  static constexpr unsigned count = sizeof...(Members);
+  /// Calls `visit(value, index)` for each operand.
+  template <class Visit> OPCLOCK_INLINE void each(Visit visit) { (visit(Members::held.value, Members::index), ...); }
 
-  /// Calls `visit(value, index, is_const)` for each operand.
-  template <class Visit> OPCLOCK_INLINE void each(Visit visit) { (one(static_cast<Members&>(*this), visit), ...); }
+  /// Calls `visit(word, operand, index)` for each word of the operands in `Mask`.
+  template <bool Split, unsigned Mask, class Visit> OPCLOCK_INLINE void each_word_of(Visit visit) {
+    (words<Split, Mask, Members>(visit), ...);
+  }
+
+  static constexpr unsigned const_mask = ((unsigned(Members::is_constant) << Members::index) | ... | 0);
 
  private:
-  template <unsigned Index, class T, class Visit> OPCLOCK_INLINE static void one(Operand<Index, T>& operand, Visit& visit) {
-    visit(operand.held.value, Index, is_const<T>);
+  template <bool Split, unsigned Mask, class Member, class Visit> OPCLOCK_INLINE void words(Visit& visit) {
+    if constexpr (Mask >> Member::index & 1) {
+      each_word<Split>(Member::held.value, [&](auto& word, unsigned index) { visit(word, Member::index, index); });
+    }
   }
 };
 

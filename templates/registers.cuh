@@ -6,6 +6,8 @@
 
 namespace opclock {
 
+template <class Word> inline constexpr bool is_narrow = same<Word, bool> || (is_integer<Word> && sizeof(Word) < 4);
+
 /// Makes the front end forget what it knows of a value. ptxas is not fooled: that is what links are for.
 OPCLOCK_INLINE void forget(unsigned& bits) { asm volatile("" : "+r"(bits)); }
 OPCLOCK_INLINE void forget(Pair& bits) { asm volatile("" : "+l"(bits)); }
@@ -48,8 +50,8 @@ template <class Word> OPCLOCK_INLINE Word word_of(unsigned bits) {
   }
 }
 
-/// A word between evaluations, in the form that real code would keep it in: a bool in a predicate, a half in half a
-/// register, a narrow integer in a whole one. The members that a word does not use cost nothing.
+/// A word between evaluations, in the form that real code would keep it in: a half in half a register, a narrow
+/// integer in a whole one, a bool result in a predicate. The members that a word does not use cost nothing.
 struct Cell {
   Pair pair;
   unsigned whole;
@@ -59,12 +61,11 @@ struct Cell {
 
   template <class Word> OPCLOCK_INLINE void set(Word word) {
     if constexpr (same<Word, Pair>) split_pair(pair = word, whole, high);
-    else if constexpr (is_integer<Word>) whole = word;
+    else if constexpr (is_narrow<Word>) whole = word;
     else whole = bits_of(word);
     if constexpr (same<Word, Bits16>) half = word.bits;
-    if constexpr (same<Word, bool>) flag = word;
     // Otherwise the loop would carry a narrow value, and extend it for each evaluation.
-    if constexpr (is_integer<Word> && sizeof(Word) < 4) forget(whole);
+    if constexpr (is_narrow<Word>) forget(whole);
   }
 
   /// Holds a result, which the front end must compute here. A narrow integer is held whole, or the work would be done
@@ -99,8 +100,7 @@ struct Cell {
       __builtin_assume(whole >> (8 * sizeof(Word) - 1) == 0);
       return Word(whole);
     }
-    if constexpr (same<Word, bool>) return flag;
-    else if constexpr (same<Word, Pair>) return forget(pair), pair;
+    if constexpr (same<Word, Pair>) return forget(pair), pair;
     else if constexpr (same<Word, Bits16>) return forget(half), Word{half};
     else return forget(whole), word_of<Word>(whole);
   }

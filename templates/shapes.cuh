@@ -33,43 +33,51 @@ template <class Problem> struct Shape {
   using Result = decltype(evaluate(any_value<List>()));
   static_assert(sizeof(Result) <= 4 * protocol::max_words, "a result may have at most 256 bytes");
 
-  /// Calls `visit(word, operand, index)` for each word of the const operands, or of the others.
-  template <class Visit> OPCLOCK_INLINE static void each_operand_word(List& list, bool constant, Visit visit) {
-    list.each([&](auto& value, unsigned operand, bool is_const) {
-      // Beside an operand that is fed, the others stay as they are.
-      const bool stays = Problem::opclock_fed < 0 ? is_const : int(operand) != Problem::opclock_fed;
-      if (stays == constant) each_word<split>(value, [&](auto& word, unsigned index) { visit(word, operand, index); });
-    });
-  }
+  /// The operands that are new for each evaluation. Beside an operand that is fed, the others stay as they are.
+  static constexpr unsigned changing = Problem::opclock_fed < 0 ? ~List::const_mask : 1u << (Problem::opclock_fed & 31);
 
   template <class Visit> OPCLOCK_INLINE static void each_result_word(Result& result, Visit visit) {
     if constexpr (!same<Result, Nothing>) each_word<split>(result, visit);
   }
 
-  OPCLOCK_INLINE void load(List& list, bool constant) const {
-    each_operand_word(list, constant, [&](auto& word, unsigned operand, unsigned index) { slots.load(word, operand, index); });
+  template <unsigned Mask> OPCLOCK_INLINE void load(List& list) const {
+    list.template each_word_of<split, Mask>([&](auto& word, unsigned operand, unsigned index) { slots.load(word, operand, index); });
   }
 
-  OPCLOCK_INLINE void store(Result& result) const {
-    each_result_word(result, [&](auto& word, unsigned index) { slots.store(word, protocol::result_index, index); });
+  template <unsigned Mask> OPCLOCK_INLINE void store(List& list) const {
+    list.template each_word_of<split, Mask>([&](auto& word, unsigned operand, unsigned index) { slots.store(word, operand, index); });
   }
 };
 
 /// One evaluation for each trip: the yardstick for the others, and the SASS that the user reads. It is a loop so that
-/// work on const operands moves out as it does in them.
+/// work on const operands moves out as it does in them, and it holds narrow words as they do.
 template <class Problem> struct Once : Shape<Problem> {
-  typename Shape<Problem>::List list;
+  using Base = Shape<Problem>;
+  typename Base::List list;
 
-  OPCLOCK_INLINE void begin() { this->load(list, true); }
+  OPCLOCK_INLINE void begin() { this->template load<~Base::changing>(list); }
   OPCLOCK_INLINE void trip() {
-    this->load(list, false);
+    list.template each_word_of<Base::split, Base::changing>([&](auto& word, unsigned operand, unsigned index) {
+      using Word = Plain<decltype(word)>;
+      this->slots.load(word, operand, index);
+      if constexpr (is_narrow<Word>) {
+        Cell cell;
+        cell.set(word);
+        word = cell.fresh<Word>();
+      }
+    });
     mark<protocol::fence_event>();
     auto result = this->evaluate(list);
-    this->store(result);
+    this->each_result_word(result, [&](auto word, unsigned index) {
+      if constexpr (is_integer<decltype(word)> && sizeof(word) < 4) {
+        Cell cell;
+        cell.keep(word);
+        word = cell.kept<decltype(word)>();
+      }
+      this->slots.store(word, protocol::result_index, index);
+    });
     // The timed loops use their operands again, which can rule out code that overwrites them.
-    if constexpr (Problem::opclock_fed < 0) {
-      this->each_operand_word(list, false, [&](auto& word, unsigned operand, unsigned index) { this->slots.store(word, operand, index); });
-    }
+    if constexpr (Problem::opclock_fed < 0) this->template store<Base::changing>(list);
   }
 };
 
@@ -82,7 +90,7 @@ template <class Problem, class Plan> struct Chains : Shape<Problem> {
   /// Calls `visit(word, cell, operand, index)` for each linked word of `list`.
   template <class Visit> OPCLOCK_INLINE void each_cell(Cells& cells, Visit visit) {
     unsigned count = 0;
-    this->each_operand_word(list, false, [&](auto& word, unsigned operand, unsigned index) {
+    list.template each_word_of<Shape<Problem>::split, Plan::linked_operands>([&](auto& word, unsigned operand, unsigned index) {
       if (Plan::links(operand, index)) visit(word, cells[count++], operand, index);
     });
   }
@@ -98,8 +106,7 @@ template <class Problem, class Plan> struct Chains : Shape<Problem> {
   }
 
   OPCLOCK_INLINE void begin() {
-    this->load(list, true);
-    this->load(list, false);
+    this->template load<Plan::shared_operands>(list);
     load_chains();
   }
 
@@ -189,7 +196,8 @@ template <class Problem, class Plan> struct Pinned : Chains<Problem, Plan> {
         } else {
           word = word_of<Word>(cell.whole);
         }
-        need(word);
+        if constexpr (same<Word, bool>) need(bits_of(word));
+        else need(word);
       });
       // All operands are ready before the evaluation starts, so the links' time is a plain sum of stall counts.
       mark<protocol::fence_event>();
@@ -232,7 +240,7 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
     this->each_result_word(any.value, visit);
   }
 
-  OPCLOCK_INLINE void store(Kept& kept) {
+  OPCLOCK_INLINE void store_result(Kept& kept) {
     each_kind([&](auto word, unsigned index) {
       this->slots.store(kept[index].template kept<decltype(word)>(), protocol::result_index, index);
     });
@@ -249,6 +257,7 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
           Cell& cell = results[joins ? 0 : chain][index];
           if constexpr (keeps_previous) previous[index].template take<decltype(word)>(cell);
           cell.keep(word);
+          if constexpr (keeps_previous && is_integer<decltype(word)> && sizeof(word) < 4) forget(cell.whole);
         });
       }
       // Under one condition, the front end would join the groups into one block, and ptxas would then merge them.
@@ -256,7 +265,7 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
         end();
         // The proof knows this block by its slot accesses.
         if constexpr (same<Result, Nothing>) this->slots.store(0u, protocol::result_index, 0);
-        if (keeps_previous && step > 0) store(previous);
+        if (keeps_previous && step > 0) store_result(previous);
         this->load_chains();
         // Keeps ptxas from predicating a short block, whose instructions would then take issue slots.
         __nanosleep(0);
@@ -278,7 +287,7 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
 
   OPCLOCK_INLINE void end() {
 #pragma unroll
-    for (Kept& kept : results) store(kept);
+    for (Kept& kept : results) store_result(kept);
   }
 };
 

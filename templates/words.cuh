@@ -129,8 +129,19 @@ template <class Visit> struct WordVisitor {
 };
 
 template <bool Split, class T, class Visit> OPCLOCK_INLINE void each_word(T& value, Visit visit) {
-  WordVisitor<Visit> words{visit};
-  each_leaf<Split>(value, words);
+  // The compiler optimises each layer of templates by itself, so the commonest operands go through none.
+  if constexpr (one_of<T, int, unsigned, float>) {
+    unsigned word = __builtin_bit_cast(unsigned, value);
+    visit(word, 0);
+    value = __builtin_bit_cast(T, word);
+  } else if constexpr (one_of<T, long, long long, unsigned long, unsigned long long, double>) {
+    Pair word = __builtin_bit_cast(Pair, value);
+    visit(word, 0);
+    value = __builtin_bit_cast(T, word);
+  } else {
+    WordVisitor<Visit> words{visit};
+    each_leaf<Split>(value, words);
+  }
 }
 
 }  // namespace opclock

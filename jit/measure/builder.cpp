@@ -46,6 +46,7 @@ KernelFeatures features_for(const Subject& subject, Figure figure) {
   const bool memory = yardstick.count(OpClass::load) + yardstick.count(OpClass::store) + yardstick.count(OpClass::atomic) > 0;
   if (figure == Figure::latency) return {.memory = memory, .probes = subject.probes};
   return {.memory = memory,
+.balances = is_one_add(yardstick),
 .whole_gpu = yardstick.uses_global_memory,
           .loads = yardstick.count(OpClass::load) + yardstick.count(OpClass::atomic) > 0,
           .stores = std::ranges::any_of(yardstick.loop.with_role(Role::work), [&](NodeId id) {
@@ -70,7 +71,7 @@ std::optional<std::string> build_kernel(const Tools& tools, const Subject& subje
 Built build(const Tools& tools, const Subject& subject, const Yardstick& yardstick, const Candidate& candidate) {
   Built built{.figure = candidate.figure};
   for (const KernelPlan& plan : candidate.kernels) {
-    built.kernels.push_back({plan, timed_kernel_source(subject.problem, plan, features_for(subject, candidate.figure))});
+    built.kernels.push_back({plan, timed_kernel_source(subject.problem, yardstick, plan, features_for(subject, candidate.figure))});
   }
   std::vector<std::future<std::optional<std::string>>> flaws;
   for (BuiltKernel& kernel : built.kernels) {

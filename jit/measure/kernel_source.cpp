@@ -1,5 +1,6 @@
 #include "jit/measure/kernel_source.hpp"
 
+#include <algorithm>
 #include <format>
 #include <map>
 
@@ -34,7 +35,12 @@ std::string value_kernel_source(const Problem& problem, bool probes) {
 
 std::string clock_kernel_source() { return fill_template("templates/clock_kernel.cu", {}).text(); }
 
-std::string timed_kernel_source(const Problem& problem, const KernelPlan& plan, const KernelFeatures& features) {
+std::string timed_kernel_source(const Problem& problem, const Yardstick& yardstick, const KernelPlan& plan, const KernelFeatures& features) {
+  OperandMask linked = 0;
+  for (const Word& word : plan.operand_words) linked |= 1U << word.operand;
+  // An operand is loaded for all chains to share unless each has every word of it for itself.
+  OperandMask shared = ~linked;
+  for (const Word& word : yardstick.operand_words) shared |= std::ranges::contains(plan.operand_words, word) ? 0 : 1U << word.operand;
   const std::string_view shape = plan.shape == Shape::pinned ? "Pinned" : plan.shape == Shape::independent ? "Independent" : "Chained";
   return fill_template("templates/timed_kernel.cu", {{"name", plan.name},
                                                      {"shape", shape},
@@ -46,7 +52,10 @@ std::string timed_kernel_source(const Problem& problem, const KernelPlan& plan, 
 {"joins", text_of(plan.joins)},
 {"probes", text_of(features.probes)},
                                                      {"whole_gpu", text_of(features.whole_gpu)},
-                                                     {"memory", text_of(features.memory)},
+                                                     {"linked_operands", std::format("{:#x}", linked)},
+{"shared_operands", std::format("{:#x}", shared)},
+{"balances", text_of(features.balances)},
+{"memory", text_of(features.memory)},
 {"loads", text_of(features.loads)},
                                                      {"stores", text_of(features.stores)},
                                                      {"operand_words", text_of(plan.operand_words.size())},

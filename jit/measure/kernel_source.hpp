@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "jit/proof/kernel_plan.hpp"
+#include "jit/proof/yardstick.hpp"
 #include "jit/source/problem.hpp"
 
 namespace opclock {
@@ -16,6 +17,8 @@ inline constexpr std::string_view clock_kernel_name = "opclock_clock";
 struct KernelFeatures {
   /// The expression may touch memory, which the compiler must then take as changed between copies.
   bool memory = false;
+  /// Its work is adds, which ptxas should spread evenly over two pipes.
+  bool balances = false;
   /// It can give an operand values of another class.
   bool probes = false;
   /// It can run in a block on every SM.
@@ -29,6 +32,6 @@ struct KernelFeatures {
 std::string once_kernel_source(const Problem& problem);
 std::string value_kernel_source(const Problem& problem, bool probes);
 std::string clock_kernel_source();
-std::string timed_kernel_source(const Problem& problem, const KernelPlan& plan, const KernelFeatures& features);
+std::string timed_kernel_source(const Problem& problem, const Yardstick& yardstick, const KernelPlan& plan, const KernelFeatures& features);
 
 }  // namespace opclock

@@ -139,20 +139,25 @@ Candidate chained_throughput(const Yardstick& yardstick, Shape shape, std::vecto
 
 Candidate independent_throughput(const Yardstick& yardstick, std::vector<Word> words, unsigned most_chains, unsigned most_threads, bool joins = false) {
   const unsigned each = registers_of(words) + registers_of(yardstick.result_words);
-  const unsigned bools = joins ? 0 : bools_in(yardstick.result_words);
+  const unsigned bools = std::max(bools_in(words), joins ? 0 : bools_in(yardstick.result_words));
   // Branches and loads need many warps to hide them; straight code gains more from a long group between branches.
-  const unsigned wanted = std::min({most_chains, copies_in(yardstick.straight ? 128 : 512, yardstick, 1, yardstick.straight ? 32 : 8),
+  const unsigned wanted = std::min({most_chains, copies_in(yardstick.straight ? 128 : 512, yardstick, 1, yardstick.straight ? 32 : 4),
                                     bools == 0 ? most_chains : std::max(1U, free_predicates / bools)});
   const unsigned enough = yardstick.fixed_time ? wanted : 1;
   unsigned threads = most_threads;
   while (threads > 512 && copies_that_fit(yardstick, each, threads) < enough) threads /= 2;
   if (copies_that_fit(yardstick, each, threads) == 0) threads = 256;
   const unsigned chains = std::clamp(copies_that_fit(yardstick, each, threads), 1U, wanted);
-  const unsigned steps = chains > 1 && (joins || bools > 0) ? 1 : std::clamp(128 / (chains * std::max(1U, yardstick.inline_work)), 1U, std::max(1U, 32 / chains));
+  // Of more than two groups, ptxas moves some into the branch. A lone evaluation has a guard against that.
+  const unsigned most_steps = chains == 1 ? 16 : joins || bools > 0 || chains > 16 ? 1 : 2;
+  const unsigned group = chains * std::max(1U, yardstick.inline_work);
+  const unsigned steps = std::clamp(((yardstick.straight ? 120 : 40) + group - 1) / group, 1U, most_steps);
   return throughput({"", Shape::independent, chains, steps, threads, std::move(words), yardstick.result_words, false, joins});
 }
 
 }  // namespace
+
+bool is_one_add(const Yardstick& yardstick) { return yardstick.work == 1 && all_work(yardstick, is_add); }
 
 Rounds plan_pinned_latency(const Yardstick& yardstick) {
   // Long bodies of branchy code outgrow the instruction cache.
@@ -212,7 +217,7 @@ Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
   // Adds can use two pipes, but ptxas spreads them only where they have no guard.
   if (!rotating.empty() && (chain.empty() || all_work(yardstick, is_add))) rounds[0].push_back(chained_throughput(yardstick, Shape::rotating, rotating, 4));
 
-  auto& round = rounds[rounds[0].empty() || yardstick.work > 3 ? 0 : 1];
+  auto& round = rounds[chain.empty() || yardstick.work > 3 ? 0 : 1];
   round.push_back(independent_throughput(yardstick, yardstick.used_words, 32, protocol::max_threads));
   if (yardstick.result_words.size() == 1 && bools_in(yardstick.result_words) == 1) {
     round.push_back(independent_throughput(yardstick, yardstick.used_words, 32, protocol::max_threads, true));

@@ -74,9 +74,11 @@ void mark_operand_adapters(TimedLoop& loop) {
     } else if (const auto operand = tested_operand(instruction)) {
       if (carried_by(id, *operand) == WordKind::boolean) step.role = Role::adapter;
     } else if (instruction.opcode == "SEL" && instruction.operands.size() == 4 && instruction.operands[1] == "RZ" && !loop.in_trip(id)) {
-      // Before the loop, a bool that was loaded may pass through a predicate.
+      // Outside the trip, a bool that was loaded may pass through a predicate.
       const auto is_adapter = [&](const Source& source) { return loop.is(source.node, Role::adapter); };
-      if (std::ranges::any_of(loop.graph[id].sources, is_adapter)) carried[id] = WordKind::boolean;
+      if (!std::ranges::any_of(loop.graph[id].sources, is_adapter)) continue;
+      carried[id] = WordKind::boolean;
+      step.role = Role::adapter;
     }
   }
 }

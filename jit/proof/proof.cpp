@@ -4,6 +4,9 @@
 #include <format>
 #include <limits>
 #include <ranges>
+#include <utility>
+
+#include "templates/protocol.h"
 
 namespace opclock {
 namespace {
@@ -64,9 +67,30 @@ bool differs_only_in_selects(const Yardstick& yardstick, const KernelPlan& plan,
   return plan.shape != Shape::guarded && !compare_counts(plan, with_selects(yardstick.loop), with_selects(timed));
 }
 
+/// What ptxas makes of narrow words and const operands depends on their surroundings, even in a short expression.
+/// Where the shape leaves it nothing to exploit, other arithmetic will do, if every copy has the same and has its share.
+bool differs_only_in_choice(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
+  const bool is_isolated = plan.shape == Shape::pinned || (plan.shape == Shape::independent && (plan.steps == 1 || plan.chains == 1));
+  const bool has_latitude = std::ranges::any_of(yardstick.loop.steps, [&](const Step& step) {
+    return step.slot && (step.slot->is_narrow() || (step.slot->operand != protocol::result_index && (yardstick.loop.changing >> step.slot->operand & 1U) == 0));
+  });
+  if (!is_isolated || plan.positive || plan.joins || (!has_latitude && yardstick.work < long_expression)) return false;
+  const ClassCounts counts = timed.work_counts(Paths::all);
+  for (std::size_t at = 0; at < op_class_count; ++at) {
+    const auto op_class = static_cast<OpClass>(at);
+    const bool is_arithmetic = op_class >= OpClass::simple && op_class <= OpClass::convert;
+    if (!is_arithmetic && counts.at(at) != plan.copies() * yardstick.count(op_class)) return false;
+    // The first or last copy may need an instruction more or less where it meets the loop.
+    const unsigned odd = counts.at(at) % plan.copies();
+    if (yardstick.straight && std::min(odd, plan.copies() - odd) > plan.copies() / 16) return false;
+  }
+  const unsigned expected = plan.copies() * yardstick.work;
+  return sum(counts) <= 2 * expected && 3 * sum(counts) >= expected && sum(counts) >= plan.copies();
+}
+
 Flaw check_work(const Yardstick& yardstick, const KernelPlan& plan, Figure figure, const TimedLoop& timed) {
   if (Flaw flaw = compare_counts(plan, yardstick.counts, timed.work_counts(Paths::all))) {
-    const bool is_same = differs_only_in_branches(yardstick, plan, timed) || (figure == Figure::throughput && differs_only_in_selects(yardstick, plan, timed));
+    const bool is_same = differs_only_in_branches(yardstick, plan, timed) || differs_only_in_choice(yardstick, plan, timed) || (figure == Figure::throughput && differs_only_in_selects(yardstick, plan, timed));
     if (!is_same) return flaw;
   }
   const auto uniform = [](const TimedLoop& loop) {
@@ -149,7 +173,8 @@ Flaw check_links(const KernelPlan& plan, const TimedLoop& timed) {
 
 Flaw check_cold_block(const KernelPlan& plan, const TimedLoop& timed) {
   const std::size_t expected = plan.copies() * plan.operand_words.size() + (plan.joins ? plan.steps : plan.copies()) * plan.result_words.size();
-  if (timed.cold_slots.size() < expected) return "not every result is kept and every operand renewed";
+  if (std::ranges::any_of(timed.cold, [&](NodeId id) { return timed.is(id, Role::work); })) return "work moved into the branch that is never taken";
+  if (std::cmp_less(std::ranges::count_if(timed.cold, [&](NodeId id) { return timed.is(id, Role::slot); }), expected)) return "not every result is kept and every operand renewed";
   return std::nullopt;
 }
 

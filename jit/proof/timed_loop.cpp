@@ -143,7 +143,7 @@ class Analysis {
     for (const NodeId id : all_nodes()) {
       // A path that ends in a trap belongs to the trip, though it never comes back.
       if (after[id] && (before[id] || !ends[id])) loop_.trip.push_back(id);
-      if (with_cold[id] && !after[id] && steps_[id].slot) loop_.cold_slots.push_back(id);
+      else if (with_cold[id]) loop_.cold.push_back(id);
     }
   }
 

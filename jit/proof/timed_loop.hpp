@@ -81,8 +81,8 @@ struct TimedLoop {
   std::vector<Step> steps;
   /// The nodes of one trip, in order, without the block that never runs.
   std::vector<NodeId> trip;
-  /// The slot accesses in the block that never runs.
-  std::vector<NodeId> cold_slots;
+  /// The nodes of the block that never runs, and any that follow the last trip.
+  std::vector<NodeId> cold;
   OperandMask changing = 0;
 
   [[nodiscard]] const Instruction& instruction(NodeId id) const { return *graph[id].instruction; }

@@ -36,9 +36,16 @@ template <class... Types>
 struct HostOperands {
   std::tuple<std::remove_const_t<Types>...> values;
 
+  static constexpr unsigned const_mask = [] {
+    unsigned mask = 0;
+    unsigned index = 0;
+    ((mask |= unsigned{std::is_const_v<Types>} << index++), ...);
+    return mask;
+  }();
+
   void each(auto visit) {
     unsigned index = 0;
-    std::apply([&](auto&... value) { (visit(value, index++, std::is_const_v<Types>), ...); }, values);
+    std::apply([&](auto&... value) { (visit(value, index++), ...); }, values);
   }
 };
 
