@@ -1,0 +1,21 @@
+"""The worked examples of docs/requests.md."""
+
+import json
+import re
+
+from daemon import ROOT
+
+
+def request_examples():
+    """Each example's body, and a piece of SASS that every run of it must show."""
+    text = (ROOT / "docs/requests.md").read_text()
+    return [(json.loads(body), shows) for shows, body in re.findall(r"```json shows=(\S+)\n(.*?)```", text, re.S)]
+
+
+def runs_of(daemon, body):
+    answer = daemon.post(body).json
+    return answer if isinstance(answer, list) else [answer]
+
+
+def note_codes(run):
+    return [note["code"] for note in run["notes"]]

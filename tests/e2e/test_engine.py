@@ -1,0 +1,168 @@
+"""What the engine makes of requests, as far as the SASS shows it."""
+
+import os
+import unittest
+
+from daemon import Daemon
+from examples import note_codes, request_examples, runs_of
+from random_expressions import random_request
+
+ARCHS = ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"]
+TILE = "__shared__ float tile[64];"
+
+
+class Engine(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.daemon = cls.enterClassContext(Daemon())
+
+    def compile(self, expr, **fields):
+        run = self.daemon.run(expr, **{"arch": "sm_90"} | fields)
+        self.assertIsNone(run["error"])
+        return run
+
+    def assert_proved(self, run, verdicts=("verified",)):
+        self.assertIsNone(run["error"])
+        self.assertIn(run["verdict"], verdicts)
+        self.assertEqual([note for note in run["notes"] if "unverified" in note["code"]], [])
+
+    def assert_all_proved(self, requests, verdicts=("verified",)):
+        for request, run in zip(requests, self.daemon.post(requests).json, strict=True):
+            with self.subTest(request):
+                self.assert_proved(run, verdicts)
+
+    def test_expressions_verify_for_every_architecture(self):
+        cases = [
+            ("fmaf(a, b, c)", "float"),
+            ("a / b", "float"),
+            ("sinf(a)", "float"),
+            ("__fdividef(a, b)", "float"),
+            ("a / b", "double"),
+            ("a + b", "int"),
+            ("a / 2", "int"),
+            ("a / b", "long long"),
+            ("__shfl_xor_sync(~0u, a, 1)", "unsigned"),
+        ]
+        self.assert_all_proved([{"expr": expr, "type": kind, "arch": arch} for arch in ARCHS for expr, kind in cases])
+
+    def test_random_expressions_are_verified_or_free(self):
+        count = int(os.environ.get("OPCLOCK_RANDOM_EXPRESSIONS", "30"))
+        self.assert_all_proved([random_request(seed) for seed in range(count)], ("verified", "free"))
+
+    def test_the_examples_in_the_docs(self):
+        examples = request_examples()
+        self.assertGreater(len(examples), 10)
+        for body, shows in examples:
+            for run in runs_of(self.daemon, body):
+                with self.subTest(run["request"]["expr"]):
+                    self.assert_proved(run)
+                    self.assertIn(shows, run["sass"]["text"])
+
+    def test_the_listing_holds_only_the_expression(self):
+        for expr, kind, opcodes, cycles in [
+            ("a + b", "float", {"FADD": 1}, 4),
+            ("a * b + c", "double", {"DFMA": 1}, 8),
+            ("a / 2", "int", {"LEA": 1, "SHF": 1}, 8),
+            ("a < b", "float", {"FSETP": 1}, 4),
+            ("(short)max(a, b)", "short", {"VIMNMX": 1}, 4),
+            ("a * b", "half", {"HMUL2": 1}, 4),
+        ]:
+            with self.subTest(expr=expr, type=kind):
+                run = self.compile(expr, type=kind)
+                self.assertEqual((run["sass"]["opcodes"], run["estimate"]["cycles"]), (opcodes, cycles))
+                self.assertNotIn("widening", note_codes(run))
+
+    def test_code_without_work_is_free(self):
+        for expr, fields in [
+            ("a - a", {"type": "int"}),
+            ("make_float2(b, a)", {}),
+            ("a * 2", {"args": ["const float a"]}),
+            ("float t = a * b; t += 1;", {}),
+        ]:
+            with self.subTest(expr):
+                run = self.compile(expr, **fields)
+                self.assertEqual((run["verdict"], run["sass"]["instructions"], run["latency"]), ("free", 0, None))
+
+    def test_const_operands_leave_the_loop(self):
+        run = self.compile("a / b", args=["int a", "const int b"])
+        self.assertNotIn("MUFU", run["sass"]["text"])
+        self.assertIn("MUFU.RCP", run["sass"]["hoisted"])
+
+    def test_notes_come_from_the_sass(self):
+        for code, expr, fields in [
+            ("double_precision", "a * 0.1", {}),
+            ("slow_path", "sqrtf(a)", {}),
+            ("emulated_division", "a % b", {"type": "unsigned"}),
+            ("data_branch", "a / b", {}),
+            ("local_memory", "v[i & 63] = 0; return v[j & 63];", {"args": ["float v[64]", "int i", "int j"]}),
+            ("fixed_address", "a + tile[3]", {"prelude": TILE}),
+            ("shared_unwritten", "tile[i]", {"prelude": TILE, "args": ["int i = lane"]}),
+            ("shared_unused", "__shared__ float mine[8]; return mine[i];", {"args": ["int i = 1"]}),
+            ("back_to_back", "tile[i] = a", {"prelude": TILE, "args": ["int i = lane"]}),
+            ("compiler_warning", "a << 40", {"type": "int"}),
+        ]:
+            with self.subTest(code):
+                self.assertIn(code, note_codes(self.compile(expr, **fields)))
+        self.assertNotIn("double_precision", note_codes(self.compile("a * 0.5", type="double")))
+        self.assertNotIn("emulated_division", note_codes(self.compile("a / 8", type="unsigned")))
+
+    def test_input_as_people_type_it_gives_the_same_code(self):
+        clean = self.compile("a * b + c")["sass"]["text"]
+        for expr in ["a * b + c;", "\ufeffa * b\r\n  + c // sum\r\n", "a\u00a0* b + c; /* done */", "return a * b + c"]:
+            with self.subTest(expr):
+                self.assertEqual(self.compile(expr)["sass"]["text"], clean)
+
+    def test_names_do_not_collide_with_the_harness(self):
+        run = self.compile(
+            "list * steps + buffer + link(lane) + T",
+            args=["float list", "float buffer = uniform", "float lane"],
+            prelude="#define steps 3\n#define get value\nconstexpr float uniform = 2;\nfloat link(float half) { return half; }",
+            flags=["-DT=1", "-Dword=2", "-Darguments=3"],
+        )
+        self.assert_proved(run)
+
+    def test_unusual_structs(self):
+        self.assert_all_proved(
+            [
+                {"expr": expr, "args": ["S s"], "prelude": f"struct S {{ {members} }};", "arch": "sm_90"}
+                for members, expr in [
+                    ("unsigned x : 3, y : 9;", "s.x + s.y"),
+                    ("union { float f; int i; };", "s.i * 3"),
+                    ("char c; float v; bool ok;", "S{char(s.c + 1), s.v * 2, s.ok}"),
+                    ("unsigned char bytes[200];", "s.bytes[3] * s.bytes[199]"),
+                ]
+            ]
+        )
+
+    def test_errors_point_into_the_field(self):
+        for fields, place, words in [
+            ({"expr": "a +\n  foo * b"}, ("expr", 2, 3), "Declare an operand"),
+            ({"expr": "a +"}, ("expr", 1, 4), "expected an expression"),
+            ({"expr": "f(a"}, ("expr", 1, 2), "never closed"),
+            ({"expr": "a == \u2018x\u2019"}, ("expr", 1, 6), "curly quote"),
+            ({"expr": "a * lane"}, ("expr", 1, 5), "initialisers"),
+            ({"expr": "a", "type": "flaot"}, ("type", 1, 1), "flaot"),
+            ({"expr": "a", "args": ["int n", "float a = nope"]}, ("args[1]", 1, 11), "nope"),
+            ({"expr": "a", "args": ["float a, b"]}, ("args[0]", 1, 8), "one operand"),
+            ({"expr": "*p", "args": ["float* p"]}, ("args[0]", 1, 1), "needs an initialiser"),
+            ({"expr": "a", "prelude": "#include <cstdint>\n#include <vector>"}, ("prelude", 2, None), "vector"),
+            ({"expr": "a", "prelude": "\nint f() { return x; }"}, ("prelude", 2, 18), '"x"'),
+            ({"expr": "a", "setup": "  oops = 1;"}, ("setup", 1, 3), "oops"),
+            ({"expr": "a", "feed": "z"}, ("feed", 1, 1), "not an operand"),
+            ({"expr": 'asm volatile("nonsense;"); return a;'}, ("expr", 1, 1), "nonsense"),
+        ]:
+            with self.subTest(fields):
+                reply = self.daemon.post(fields)
+                self.assertEqual(reply.refusal, (422, "compile_error"))
+                first = reply.json["error"]["diagnostics"][0]
+                self.assertEqual((first["field"], first["line"], place[2] and first["column"]), place)
+                self.assertIn(words, first["message"])
+
+    def test_limits_are_named(self):
+        for fields, code in [
+            ({"expr": "big[i]", "args": ["int i = 0"], "prelude": "__device__ char big[3ull << 29];"}, "too_much_data"),
+            ({"expr": "while (true) __nanosleep(9);"}, "never_returns"),
+            ({"expr": "a", "arch": "sm_52"}, "unknown_arch"),
+        ]:
+            with self.subTest(code):
+                self.assertEqual(self.daemon.post(fields).refusal, (422, code))

@@ -1,0 +1,128 @@
+"""Figures on a real GPU. Those that are stated in cycles are an H100's, and are skipped on other cards."""
+
+import sys
+import threading
+import unittest
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "e2e"))
+from daemon import Daemon
+from examples import note_codes, request_examples, runs_of
+
+TILE = "__shared__ unsigned tile[1024];"
+
+
+def figures(run):
+    return run["latency"]["cycles"], run["throughput"]["per_cycle_per_sm"]
+
+
+class OnGpu(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.daemon = cls.enterClassContext(Daemon())
+        cls.first = cls.daemon.run("a + b")
+        if cls.first["status"] == "compiled":
+            raise unittest.SkipTest("no GPU")
+
+    def need_hopper(self):
+        if self.first["arch"] != "sm_90":
+            self.skipTest("the expected figures are for sm_90")
+
+    def test_single_instructions_reach_the_published_rates(self):
+        self.need_hopper()
+        for expr, kind, cycles, rate, pipe in [
+            ("a * b", "float", 4, 128, "fma"),
+            ("a & b", "int", 4, 64, "alu"),
+            ("a * b + c", "unsigned", 4, 64, "imad"),
+            ("a * b", "double", 8, 64, "fp64"),
+            ("__brev(a)", "unsigned", 17, 16, "xu"),
+        ]:
+            with self.subTest(expr=expr, type=kind):
+                run = self.daemon.run(expr, type=kind)
+                self.assertAlmostEqual(run["latency"]["cycles"], cycles, delta=0.05)
+                self.assertAlmostEqual(run["throughput"]["per_cycle_per_sm"] / rate, 0.9925, delta=0.0075)
+                self.assertEqual(run["bound"]["by"], pipe)
+
+    def test_pinned_latency_is_what_the_stall_counts_say(self):
+        for expr, kind in [("(a + b) * (c + d)", "float"), ("a + b", "long long"), ("a < b", "float")]:
+            with self.subTest(expr):
+                run = self.daemon.run(expr, type=kind)
+                self.assertEqual(run["latency"]["shape"], "pinned")
+                self.assertAlmostEqual(run["latency"]["cycles"], run["estimate"]["cycles"], delta=0.3)
+
+    def test_nanoseconds_follow_the_measured_clock(self):
+        latency = self.first["latency"]
+        self.assertAlmostEqual(latency["ns"] * self.first["clock_mhz"] / 1000 / latency["cycles"], 1, delta=0.001)
+
+    def test_the_value_is_lane_zeros(self):
+        run = self.daemon.run("make_float2(a / b, n)", args=["float a = 3 + lane", "float b = 4", "short n = -7"])
+        self.assertEqual(run["value"], {"result": "{0.75, -7}", "operands": {"a": "3", "b": "4", "n": "-7"}})
+
+    def test_bank_conflicts_divide_the_rate(self):
+        for stride in [2, 8, 32]:
+            run = self.daemon.run("tile[i]", args=[f"int i = lane * {stride}"], prelude=TILE)
+            self.assertAlmostEqual(run["throughput"]["per_cycle_per_sm"] * stride / 32, 0.99, delta=0.01)
+
+    def test_slow_values_are_found_and_addresses_left_alone(self):
+        run = self.daemon.run("sinf(a)")
+        cases = {case["class"]: case["cycles"] for case in run["value_cases"]}
+        self.assertGreater(cases["huge"], 4 * run["latency"]["cycles"])
+        self.assertNotIn("zero", cases)
+        run = self.daemon.run("tile[(int)a] / sqrtf(a)", args=["float a = 5"], prelude=TILE)
+        self.assertFalse(run["value_cases"])
+        self.assertIn("not_probed", note_codes(run))
+
+    def test_latency_from_each_operand_and_parallelism(self):
+        run = self.daemon.run("__sinf(a) + b", explain=["operands", "parallelism"])
+        cycles = {entry["operand"]: entry["cycles"] for entry in run["operand_latency"]}
+        self.assertAlmostEqual(cycles["a"], run["latency"]["cycles"], delta=2)
+        self.assertLess(cycles["b"], 7)
+        rates = {(point["warps"], point["chains"]): point["per_cycle_per_sm"] for point in run["parallelism"]}
+        self.assertAlmostEqual(rates[1, 1] * run["latency"]["cycles"] / 32, 1, delta=0.1)
+        self.assertAlmostEqual(max(rates.values()) / run["throughput"]["per_cycle_per_sm"], 1, delta=0.03)
+
+    def test_a_contended_atomic_does_not_scale_with_the_sms(self):
+        run = self.daemon.run("(void)atomicAdd(&sum, a)", prelude="__device__ float sum;")
+        one_sm = run["throughput"]["per_cycle_per_sm"] * run["clock_mhz"] * 1e6
+        self.assertLess(run["throughput"]["per_second"], one_sm * run["gpu"]["sm_count"] / 4)
+
+    def test_the_examples_in_the_docs_are_measured(self):
+        self.need_hopper()
+        for body, _ in request_examples():
+            runs = runs_of(self.daemon, body)
+            for run in runs:
+                with self.subTest(run["request"]["expr"]):
+                    self.assertTrue(all(figures(run)) and run["throughput"]["per_second"])
+            if "feed" in body:
+                print("\nchase:", [run["latency"]["cycles"] for run in runs])
+                for run, (low, high) in zip(runs, [(32, 41), (260, 290), (400, 570), (570, 700)], strict=True):
+                    self.assertTrue(low <= run["latency"]["cycles"] <= high, run["latency"])
+
+    def test_repeats_agree_beside_a_busy_process(self):
+        spin = {"expr": "for (int k = 0; k < n; ++k) a = sqrtf(a); return a;", "args": ["int n = 300000"]}
+        expressions = ["a * b + c", "a / b", "sinf(a)"]
+        quiet = {expr: [figures(self.daemon.run(expr)) for _ in range(10)] for expr in expressions}
+        stop = threading.Event()
+        with Daemon() as other:
+            other.post(spin)
+
+            def keep_busy():
+                while not stop.is_set():
+                    other.post(spin)
+
+            threads = [threading.Thread(target=keep_busy) for _ in range(3)]
+            for thread in threads:
+                thread.start()
+            try:
+                busy = {expr: [self.daemon.run(expr) for _ in range(10)] for expr in expressions}
+                disturbed = self.daemon.post(spin | {"args": ["int n = 50000"]}).json
+            finally:
+                stop.set()
+                for thread in threads:
+                    thread.join()
+        for expr in expressions:
+            for column in zip(*quiet[expr], *map(figures, busy[expr]), strict=True):
+                print(f"\n{expr}: {min(column)} to {max(column)}")
+                self.assertLess(max(column) / min(column), 1.005)
+        self.assertIsNone(disturbed["latency"])
+        self.assertIn("disturbed", note_codes(disturbed))
