@@ -208,7 +208,7 @@ std::string sass_text(const Json& run, bool with_subroutines) {
   const std::size_t own = lines_before_subroutines(lines);
   if (with_subroutines || own == lines.size()) return indented(whole) + hoisted_text(run);
   return std::format("{}  ... and {} in subroutines, which --sass full shows\n{}",
-                     indented({whole.data(), lines[own].data()}), text_at(run, "sass.subroutine_instructions"),
+                     indented({lines[0].begin(), lines[own].begin()}), text_at(run, "sass.subroutine_instructions"),
                      hoisted_text(run));
 }
 
