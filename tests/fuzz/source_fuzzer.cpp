@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <sstream>
 #include <string>
+#include <tuple>
 
 #include "jit/request/request.hpp"
 #include "jit/source/declaration.hpp"
@@ -20,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     std::getline(input, *field, '`');
   }
   std::erase(request.args, "");
-  for (const std::string& text : request.args) static_cast<void>(parse_declaration(text, "args[0]"));
+  for (const std::string& text : request.args) std::ignore = parse_declaration(text, "args[0]");
 
   if (const auto problem = make_problem(request, size % 2 == 0 ? Dialect::quick : Dialect::plain)) {
     compile_error(errors_in_log(log, problem->source));

@@ -128,6 +128,7 @@ TEST_CASE("a writing run's jobs go ahead of others, each of which would cost a n
   auto other = start(echo());
   other.wait_for(std::chrono::milliseconds(50));
   CHECK(answer(pool, first, echo("", 1)) == "damaged");
+  CHECK(running.get() == "damaged");
   CHECK(other.get() == "present");
 }
 
