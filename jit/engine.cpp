@@ -33,12 +33,15 @@ std::expected<Kernels, Error> build_kernels(const Tools& tools, const Request& r
   const Yardstick& yardstick = subject.yardstick;
   const bool is_fed = subject.problem.fed.has_value();
   const auto start = [&](auto plan) {
-    return std::async(std::launch::async, [&, plan] { return build_rounds(tools, subject, yardstick, yardstick.work > 0 ? plan(yardstick, is_fed) : Rounds()); });
+    return std::async(std::launch::async, [&, plan] {
+      return build_rounds(tools, subject, yardstick, yardstick.work > 0 ? plan(yardstick, is_fed) : Rounds());
+    });
   };
   auto throughputs = start(plan_throughput);
   auto latencies = start(plan_latency);
   std::future<std::expected<AccuracyModules, Error>> accuracy;
-  if (request.accuracy) accuracy = std::async(std::launch::async, [&] { return build_accuracy_modules(tools, request, subject); });
+  if (request.accuracy)
+    accuracy = std::async(std::launch::async, [&] { return build_accuracy_modules(tools, request, subject); });
   // The setup and the initialisers first meet the code generator here, so an error in this kernel is the user's.
   auto value = checked(compile_value_kernel(tools, subject).get(), subject.problem);
   kernels.latencies = latencies.get();
@@ -53,7 +56,8 @@ std::expected<Kernels, Error> build_kernels(const Tools& tools, const Request& r
   return kernels;
 }
 
-/// A timed kernel holds all of the user's code. Without one, nothing shows that the setup and initialisers do not write.
+/// A timed kernel holds all of the user's code. Without one, nothing shows that the setup and initialisers do not
+/// write.
 bool may_write(const Kernels& kernels, const Request& request) {
   for (const Built& built : kernels.latencies) {
     if (const auto& loop = built.kernels.back().loop) return writes_global_memory(*loop);
@@ -61,7 +65,8 @@ bool may_write(const Kernels& kernels, const Request& request) {
   return !request.setup.empty() || !request.prelude.empty() || !request.args.empty() || !kernels.latencies.empty();
 }
 
-Done explain(const Tools& tools, Bench& bench, const Request& request, const Subject& subject, const Figures& figures, Report& report) {
+Done explain(const Tools& tools, Bench& bench, const Request& request, const Subject& subject, const Figures& figures,
+             Report& report) {
   if (figures.latency && !subject.problem.fed && std::ranges::contains(request.explain, "operands")) {
     const auto latencies = measure_operand_latency(tools, bench, subject);
     if (!latencies) return std::unexpected(latencies.error());
@@ -85,7 +90,8 @@ Done measure_accuracy(Bench& bench, const AccuracyRequest& wanted, const Accurac
   return {};
 }
 
-Done measure(const Tools& tools, Bench& bench, const Request& request, const Subject& subject, const Kernels& kernels, Report& report) {
+Done measure(const Tools& tools, Bench& bench, const Request& request, const Subject& subject, const Kernels& kernels,
+             Report& report) {
   // One evaluation first: code that faults or never ends does so here, once.
   const auto values = bench.launch({{&kernels.value_cubin, std::string(value_kernel_name)}});
   if (!values) return std::unexpected(values.error());
@@ -96,7 +102,8 @@ Done measure(const Tools& tools, Bench& bench, const Request& request, const Sub
   if (!figures) return std::unexpected(figures.error());
   report.add_figures(subject, *figures, bench.clock_mhz());
   if (subject.probes && figures->latency) {
-    report.add_value_cases(subject, measure_value_cases(bench, subject, *figures->latency, kernels.value_cubin, leaves));
+    report.add_value_cases(subject,
+                           measure_value_cases(bench, subject, *figures->latency, kernels.value_cubin, leaves));
   }
   report.lap("gpu");
   if (request.accuracy && kernels.accuracy) {
@@ -108,20 +115,25 @@ Done measure(const Tools& tools, Bench& bench, const Request& request, const Sub
 }  // namespace
 
 struct Engine::Parts {
-  explicit Parts(const EngineSettings& settings) : gpus(settings), compilers(settings), disassembler(settings, compilers.toolkit()) {}
+  explicit Parts(const EngineSettings& settings)
+      : gpus(settings), compilers(settings), disassembler(settings, compilers.toolkit()) {}
 
   GpuPool gpus;
   CompilerPool compilers;
   Disassembler disassembler;
 };
 
-Engine::Engine(const EngineSettings& settings) : parts_(std::make_unique<Parts>(settings)) { parts_->disassembler.expect(default_arch); }
+Engine::Engine(const EngineSettings& settings) : parts_(std::make_unique<Parts>(settings)) {
+  parts_->disassembler.expect(default_arch);
+}
 
 Engine::~Engine() = default;
 
 std::vector<GpuStatus> Engine::gpus() const { return parts_->gpus.gpus(); }
 
-Json Engine::toolchain() const { return {{"nvrtc", parts_->compilers.toolkit().version}, {"opclock", OPCLOCK_VERSION}}; }
+Json Engine::toolchain() const {
+  return {{"nvrtc", parts_->compilers.toolkit().version}, {"opclock", OPCLOCK_VERSION}};
+}
 
 Outcome Engine::run(const Request& request, const RunControl& control) {
   std::optional<GpuInfo> gpu;
@@ -130,9 +142,11 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
   }
   const std::string arch = !request.arch.empty() ? request.arch : gpu ? gpu->arch : std::string(default_arch);
   Report report(arch, toolchain());
-  if (control.gpu_uuid && !gpu) return report.fail({"gpu_unavailable", std::format("there is no GPU {} here", *control.gpu_uuid)});
+  if (control.gpu_uuid && !gpu)
+    return report.fail({"gpu_unavailable", std::format("there is no GPU {} here", *control.gpu_uuid)});
   if (const auto& archs = parts_->compilers.toolkit().archs; !std::ranges::contains(archs, without_suffix(arch))) {
-    return report.fail({"unknown_arch", std::format("this NVRTC compiles for {} to {}, but not for {}", archs.front(), archs.back(), arch)});
+    return report.fail({"unknown_arch", std::format("this NVRTC compiles for {} to {}, but not for {}", archs.front(),
+                                                    archs.back(), arch)});
   }
   const auto announce = [&](std::string_view stage) {
     if (control.progress) control.progress(stage, report.result());
@@ -149,14 +163,17 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
   report.lap("once");
 
   announce("compiling");
-  auto listing = std::async(std::launch::async, [&] { return evaluation_listing(subject->yardstick, find_source_lines(tools, request, *subject)); });
+  auto listing = std::async(std::launch::async, [&] {
+    return evaluation_listing(subject->yardstick, find_source_lines(tools, request, *subject));
+  });
   const auto kernels = build_kernels(tools, request, *subject);
   if (!kernels) return report.fail(kernels.error());
   report.add_kernels(*subject, kernels->latencies, kernels->throughputs);
   report.set("sass", listing.get());
   report.lap("kernels");
   if (!gpu) {
-    report.note({"no_gpu", std::format("No GPU here runs {}, so the code was compiled and proved but not timed.", arch)});
+    report.note(
+        {"no_gpu", std::format("No GPU here runs {}, so the code was compiled and proved but not timed.", arch)});
     return report.finish("compiled");
   }
 
@@ -165,13 +182,15 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
   auto clock_kernel = checked(clock.get(), subject->problem);
   if (!clock_kernel) return report.fail(clock_kernel.error());
   Bench bench(parts_->gpus, *gpu, control.job, *subject, std::move(clock_kernel->cubin), may_write(*kernels, request));
-  if (const Done done = measure(tools, bench, request, *subject, *kernels, report); !done) return report.fail(done.error());
+  if (const Done done = measure(tools, bench, request, *subject, *kernels, report); !done)
+    return report.fail(done.error());
   return report.finish("measured");
 }
 
 bool gpu_fits(const GpuInfo& gpu, std::string_view wanted_gpu, std::string_view wanted_arch) {
   const auto lower = [](unsigned char c) { return std::tolower(c); };
-  const bool is_named = std::ranges::contains_subrange(gpu.name, wanted_gpu, {}, lower, lower) || std::ranges::equal(gpu.uuid, wanted_gpu, {}, lower, lower);
+  const bool is_named = std::ranges::contains_subrange(gpu.name, wanted_gpu, {}, lower, lower) ||
+                        std::ranges::equal(gpu.uuid, wanted_gpu, {}, lower, lower);
   return is_named && (wanted_arch.empty() || without_suffix(wanted_arch) == gpu.arch);
 }
 

@@ -62,6 +62,15 @@ template <class Body> OPCLOCK_INLINE void timed_loop(Body& body, unsigned trips)
   mark<protocol::loop_end_event>();
 }
 
+/// Before sm_90, ptxas checks at each shuffle that the warp has not split, unless it sees that lanes share the count.
+OPCLOCK_INLINE unsigned known_uniform(unsigned trips) {
+#if __CUDA_ARCH__ < 900
+  return __shfl_sync(~0u, trips, 0);
+#else
+  return trips;
+#endif
+}
+
 /// Never launched: it is there to be read.
 template <class Problem> OPCLOCK_INLINE void once_kernel(protocol::Buffer* buffer, const protocol::Arguments& arguments) {
   Problem::opclock_escape();
@@ -96,7 +105,7 @@ OPCLOCK_INLINE void timed_kernel(protocol::Buffer* buffer, const protocol::Argum
     // Read before the barrier, the latest start cannot be later than the first instruction of any warp's loop.
     const unsigned long long start = by_ns ? read_ns() : read_cycles();
     __syncthreads();
-    timed_loop(body, trips);
+    timed_loop(body, known_uniform(trips));
     // Loads and stores wait in queues. Those still there when the clock is read would make the rate too high.
     const unsigned finished_trips = body.after_results(trips);
     if constexpr (Plan::stores) Plan::whole_gpu ? __threadfence() : __threadfence_block();

@@ -10,6 +10,7 @@ template <class T> using opclock_plain = opclock::Plain<T>;
 template <class List, unsigned Index> using opclock_parameter = opclock::Parameter<List, Index>;
 
 template <bool Split, class T> OPCLOCK_INLINE auto opclock_ordinary(unsigned position) {
+  static_assert(!opclock::is_pointer<opclock::Plain<T>>, "a pointer needs an initialiser, such as a prelude's array");
   opclock::Storage<opclock::Plain<T>> made;
   opclock::make_ordinary<Split>(made.value, position);
   return made.value;

@@ -39,10 +39,7 @@ struct Ordinary {
   }
 };
 
-template <class T> inline constexpr bool needs_initialiser = is_pointer<T>;
-
 template <bool Split, class T> OPCLOCK_INLINE void make_ordinary(T& value, unsigned position) {
-  static_assert(!needs_initialiser<Plain<T>>, "a pointer needs an initialiser, such as an array from the prelude");
   Ordinary fill{position};
   each_leaf<Split>(const_cast<Plain<T>&>(value), fill);
 }

@@ -51,8 +51,14 @@ std::uint64_t new_writer() {
   return ++last;
 }
 
-Bench::Bench(GpuPool& pool, GpuInfo gpu, JobControl control, const Subject& subject, std::string clock_cubin, bool writes)
-    : pool_(pool), gpu_(std::move(gpu)), control_(std::move(control)), subject_(subject), clock_cubin_(std::move(clock_cubin)), writer_(writes ? new_writer() : 0) {}
+Bench::Bench(GpuPool& pool, GpuInfo gpu, JobControl control, const Subject& subject, std::string clock_cubin,
+             bool writes)
+    : pool_(pool),
+      gpu_(std::move(gpu)),
+      control_(std::move(control)),
+      subject_(subject),
+      clock_cubin_(std::move(clock_cubin)),
+      writer_(writes ? new_writer() : 0) {}
 
 Trial Bench::trial(const BuiltKernel& kernel) const {
   return {&kernel.cubin, kernel.plan.name, kernel.plan.threads, usual_arguments(subject_, kernel.plan)};
@@ -76,11 +82,13 @@ std::expected<std::vector<protocol::Buffer>, Error> Bench::launch(const std::vec
       }
       const auto module = static_cast<std::size_t>(std::ranges::find(loaded, next->cubin) - loaded.begin());
       const std::string arguments(reinterpret_cast<const char*>(&next->arguments), sizeof next->arguments);
-      job.launches.push_back({module, next->kernel, next->blocks, next->threads, arguments, buffer_bytes(subject_), sizeof(protocol::Buffer)});
+      job.launches.push_back({module, next->kernel, next->blocks, next->threads, arguments, buffer_bytes(subject_),
+                              sizeof(protocol::Buffer)});
     }
     const GpuResult result = pool_.run(gpu_.uuid, job, control_);
     if (!result) return std::unexpected(result.error());
-    for (const std::string& bytes : *result) std::memcpy(&buffers.emplace_back(), bytes.data(), std::min(bytes.size(), sizeof(protocol::Buffer)));
+    for (const std::string& bytes : *result)
+      std::memcpy(&buffers.emplace_back(), bytes.data(), std::min(bytes.size(), sizeof(protocol::Buffer)));
   }
   return buffers;
 }
@@ -107,7 +115,8 @@ std::expected<std::vector<std::optional<Timing>>, Error> Bench::time(const std::
       if (!summary) continue;
       timings[open[at]] = Timing{*summary, final_trips(passes)};
       const double cycles_per_unit = round[at].blocks > 1 ? clock_mhz_.value_or(0) / 1000 : 1;
-      if (summary->median * final_trips(passes) * cycles_per_unit > long_sample_cycles) long_running.push_back(open[at]);
+      if (summary->median * final_trips(passes) * cycles_per_unit > long_sample_cycles)
+        long_running.push_back(open[at]);
     }
     if (!long_running.empty()) {
       Trial watch = clock;

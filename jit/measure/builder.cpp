@@ -22,13 +22,16 @@ using CodeResult = std::expected<std::shared_ptr<const KernelCode>, Error>;
 
 CodeResult read_kernel(const Tools& tools, std::string_view cubin, const std::string& name, std::string_view once_ptx) {
   const auto image = kernel_image(cubin, name);
-  if (!image) return std::unexpected(Error{"compile_error", std::format("the compiler's output has no kernel {}", name)});
+  if (!image)
+    return std::unexpected(Error{"compile_error", std::format("the compiler's output has no kernel {}", name)});
   const auto listing = tools.disassembler.disassemble(tools.arch, image->code, tools.control);
   if (!listing) return std::unexpected(listing.error());
   auto instructions = parse_listing(*listing, image->code);
   if (!instructions) return std::unexpected(Error{"disassemble_failed", "nvdisasm's listing does not match the code"});
   constexpr std::uint64_t parameter_bytes = sizeof(void*) + sizeof(protocol::Arguments);
-  return std::make_shared<const KernelCode>(std::move(*instructions), static_cast<unsigned>(image->constant_bytes - parameter_bytes), once_ptx.contains("ld.volatile.shared"));
+  return std::make_shared<const KernelCode>(std::move(*instructions),
+                                            static_cast<unsigned>(image->constant_bytes - parameter_bytes),
+                                            once_ptx.contains("ld.volatile.shared"));
 }
 
 std::expected<Subject, Error> compile_once(const Tools& tools, const Request& request, Dialect dialect) {
@@ -43,11 +46,12 @@ std::expected<Subject, Error> compile_once(const Tools& tools, const Request& re
 
 KernelFeatures features_for(const Subject& subject, Figure figure) {
   const Yardstick& yardstick = subject.yardstick;
-  const bool memory = yardstick.count(OpClass::load) + yardstick.count(OpClass::store) + yardstick.count(OpClass::atomic) > 0;
+  const bool memory =
+      yardstick.count(OpClass::load) + yardstick.count(OpClass::store) + yardstick.count(OpClass::atomic) > 0;
   if (figure == Figure::latency) return {.memory = memory, .probes = subject.probes};
   return {.memory = memory,
-.balances = is_one_add(yardstick),
-.whole_gpu = yardstick.uses_global_memory,
+          .balances = is_one_add(yardstick),
+          .whole_gpu = yardstick.uses_global_memory,
           .loads = yardstick.count(OpClass::load) + yardstick.count(OpClass::atomic) > 0,
           .stores = std::ranges::any_of(yardstick.loop.with_role(Role::work), [&](NodeId id) {
             return std::ranges::contains(yardstick.loop.graph[id].access.writes, other_memory);
@@ -55,8 +59,11 @@ KernelFeatures features_for(const Subject& subject, Figure figure) {
 }
 
 /// Compiles, reads and proves one kernel, and returns its flaw.
-std::optional<std::string> build_kernel(const Tools& tools, const Subject& subject, const Yardstick& yardstick, Figure figure, BuiltKernel& kernel) {
-  auto compiled = checked(tools.compilers.compile(compile_job(subject.problem, kernel.source, tools.arch), tools.control).get(), subject.problem);
+std::optional<std::string> build_kernel(const Tools& tools, const Subject& subject, const Yardstick& yardstick,
+                                        Figure figure, BuiltKernel& kernel) {
+  auto compiled =
+      checked(tools.compilers.compile(compile_job(subject.problem, kernel.source, tools.arch), tools.control).get(),
+              subject.problem);
   if (!compiled) return "it did not compile: " + compiled.error().message;
   kernel.cubin = std::move(compiled->cubin);
   auto code = read_kernel(tools, kernel.cubin, kernel.plan.name, subject.once.ptx);
@@ -71,7 +78,8 @@ std::optional<std::string> build_kernel(const Tools& tools, const Subject& subje
 Built build(const Tools& tools, const Subject& subject, const Yardstick& yardstick, const Candidate& candidate) {
   Built built{.figure = candidate.figure};
   for (const KernelPlan& plan : candidate.kernels) {
-    built.kernels.push_back({plan, timed_kernel_source(subject.problem, yardstick, plan, features_for(subject, candidate.figure))});
+    built.kernels.push_back(
+        {plan, timed_kernel_source(subject.problem, yardstick, plan, features_for(subject, candidate.figure))});
   }
   std::vector<std::future<std::optional<std::string>>> flaws;
   for (BuiltKernel& kernel : built.kernels) {
@@ -88,15 +96,19 @@ Built build(const Tools& tools, const Subject& subject, const Yardstick& yardsti
 bool is_good(const Built& built) {
   if (built.flaw) return false;
   const auto& loop = built.kernels.back().loop;
-  if (built.figure == Figure::latency || built.plan().shape == Shape::independent || built.plan().shape == Shape::fed || !loop) return true;
-  const std::size_t extra = loop->with_role(Role::move).size() + loop->with_role(Role::adapter).size() + loop->with_role(Role::steady).size();
+  if (built.figure == Figure::latency || built.plan().shape == Shape::independent || built.plan().shape == Shape::fed ||
+      !loop)
+    return true;
+  const std::size_t extra =
+      loop->with_role(Role::move).size() + loop->with_role(Role::adapter).size() + loop->with_role(Role::steady).size();
   return 32 * extra <= loop->with_role(Role::work).size();
 }
 
 }  // namespace
 
 std::expected<Compiled, Error> checked(CompileResult result, const Problem& problem) {
-  if (result && result->cubin.empty()) return std::unexpected(compile_error(errors_in_log(result->log, problem.source)));
+  if (result && result->cubin.empty())
+    return std::unexpected(compile_error(errors_in_log(result->log, problem.source)));
   return result;
 }
 
@@ -107,16 +119,22 @@ std::expected<Subject, Error> build_subject(const Tools& tools, const Request& r
 
   const KernelImage image = kernel_image(subject->once.cubin, once_kernel_name).value_or(KernelImage());
   if (image.global_bytes > max_global_bytes) {
-    return std::unexpected(Error{"too_much_data", std::format("the static __device__ data takes {} MiB of memory; the limit is 1 GiB", image.global_bytes >> 20U)});
+    return std::unexpected(
+        Error{"too_much_data", std::format("the static __device__ data takes {} MiB of memory; the limit is 1 GiB",
+                                           image.global_bytes >> 20U)});
   }
   if (image.code.size() > max_once_instructions * instruction_bytes) {
-    return std::unexpected(Error{"too_much_code", std::format("one evaluation compiles to {} instructions; the limit is {}", image.code.size() / instruction_bytes, max_once_instructions)});
+    return std::unexpected(
+        Error{"too_much_code", std::format("one evaluation compiles to {} instructions; the limit is {}",
+                                           image.code.size() / instruction_bytes, max_once_instructions)});
   }
   const CodeResult code = read_kernel(tools, subject->once.cubin, std::string(once_kernel_name), subject->once.ptx);
   if (!code) return std::unexpected(code.error());
   auto loop = find_timed_loop(*code, {});
   if (!loop) {
-    return std::unexpected(Error{"never_returns", "the expression cannot be timed: it always traps, exits or loops for ever (" + loop.error() + ")"});
+    return std::unexpected(
+        Error{"never_returns",
+              "the expression cannot be timed: it always traps, exits or loops for ever (" + loop.error() + ")"});
   }
   subject->yardstick = make_yardstick(std::move(*loop));
   subject->shared_bytes = image.shared_bytes;
@@ -126,7 +144,8 @@ std::expected<Subject, Error> build_subject(const Tools& tools, const Request& r
   return subject;
 }
 
-std::vector<Built> build_rounds(const Tools& tools, const Subject& subject, const Yardstick& yardstick, const Rounds& rounds) {
+std::vector<Built> build_rounds(const Tools& tools, const Subject& subject, const Yardstick& yardstick,
+                                const Rounds& rounds) {
   std::vector<Built> tried;
   for (const std::vector<Candidate>& round : rounds) {
     std::vector<std::future<Built>> building;
@@ -140,11 +159,14 @@ std::vector<Built> build_rounds(const Tools& tools, const Subject& subject, cons
 }
 
 std::future<CompileResult> compile_value_kernel(const Tools& tools, const Subject& subject) {
-  return tools.compilers.compile(compile_job(subject.problem, value_kernel_source(subject.problem, subject.probes), tools.arch), tools.control);
+  return tools.compilers.compile(
+      compile_job(subject.problem, value_kernel_source(subject.problem, subject.probes), tools.arch), tools.control);
 }
 
 std::future<CompileResult> compile_clock_kernel(const Tools& tools) {
-  return tools.compilers.compile({"#include \"opclock.cuh\"\n" + clock_kernel_source(), built_in_headers(), default_options(), tools.arch}, tools.control);
+  return tools.compilers.compile(
+      {"#include \"opclock.cuh\"\n" + clock_kernel_source(), built_in_headers(), default_options(), tools.arch},
+      tools.control);
 }
 
 double latency_cycles(const Built& latency, const std::vector<double>& trip_cycles) {
@@ -169,7 +191,8 @@ const Built* best_latency(const std::vector<Built>& tried) {
   for (const Built& built : tried) {
     if (built.flaw) continue;
     // Of two bare chains, one may lose a cycle at each step by changing pipes.
-    const bool is_faster = best != nullptr && built.plan().shape != Shape::pinned && estimate_cycles(built) < estimate_cycles(*best);
+    const bool is_faster =
+        best != nullptr && built.plan().shape != Shape::pinned && estimate_cycles(built) < estimate_cycles(*best);
     if (best == nullptr || is_faster) best = &built;
   }
   return best;

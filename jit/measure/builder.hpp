@@ -59,7 +59,8 @@ struct Built {
 std::expected<Subject, Error> build_subject(const Tools& tools, const Request& request);
 
 /// Builds round after round until one has a good candidate, and returns all that were tried.
-std::vector<Built> build_rounds(const Tools& tools, const Subject& subject, const Yardstick& yardstick, const Rounds& rounds);
+std::vector<Built> build_rounds(const Tools& tools, const Subject& subject, const Yardstick& yardstick,
+                                const Rounds& rounds);
 
 std::future<CompileResult> compile_value_kernel(const Tools& tools, const Subject& subject);
 std::future<CompileResult> compile_clock_kernel(const Tools& tools);

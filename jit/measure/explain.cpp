@@ -5,7 +5,8 @@
 
 namespace opclock {
 
-std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(const Tools& tools, Bench& bench, const Subject& subject) {
+std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(const Tools& tools, Bench& bench,
+                                                                          const Subject& subject) {
   const auto build_for = [&](unsigned operand) {
     auto loop = find_timed_loop(subject.yardstick.loop.code, {.changing = 1U << operand});
     if (!loop) return std::vector<Built>();
@@ -15,7 +16,8 @@ std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(const 
   };
   std::vector<std::pair<unsigned, std::future<std::vector<Built>>>> building;
   for (unsigned operand = 0; operand < protocol::max_operands; ++operand) {
-    if ((subject.yardstick.loop.changing >> operand & 1U) != 0) building.emplace_back(operand, std::async(std::launch::async, build_for, operand));
+    if ((subject.yardstick.loop.changing >> operand & 1U) != 0)
+      building.emplace_back(operand, std::async(std::launch::async, build_for, operand));
   }
 
   std::vector<OperandLatency> latencies;
@@ -30,19 +32,24 @@ std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(const 
   return latencies;
 }
 
-std::expected<std::vector<ParallelismPoint>, Error> measure_parallelism(const Tools& tools, Bench& bench, const Subject& subject, const KernelPlan& best) {
+std::expected<std::vector<ParallelismPoint>, Error> measure_parallelism(const Tools& tools, Bench& bench,
+                                                                        const Subject& subject,
+                                                                        const KernelPlan& best) {
   std::vector<Candidate> candidates;
-  for (unsigned chains = 1; chains <= std::min(best.chains, 8U); chains *= 2) candidates.push_back(with_chains(subject.yardstick, best, chains));
+  for (unsigned chains = 1; chains <= std::min(best.chains, 8U); chains *= 2)
+    candidates.push_back(with_chains(subject.yardstick, best, chains));
 
   std::vector<ParallelismPoint> points;
   for (const Built& built : build_rounds(tools, subject, subject.yardstick, {candidates})) {
     if (built.flaw) continue;
     std::vector<Trial> trials;
-    for (unsigned threads = 32; threads <= best.threads; threads *= 2) trials.emplace_back(bench.trial(built.kernels.back())).threads = threads;
+    for (unsigned threads = 32; threads <= best.threads; threads *= 2)
+      trials.emplace_back(bench.trial(built.kernels.back())).threads = threads;
     const auto timings = bench.time(trials);
     if (!timings) return std::unexpected(timings.error());
     for (std::size_t at = 0; at < trials.size(); ++at) {
-      if (const auto rate = throughput_from(built, trials[at].threads, (*timings)[at])) points.push_back({trials[at].threads / 32, built.plan().chains, rate->value});
+      if (const auto rate = throughput_from(built, trials[at].threads, (*timings)[at]))
+        points.push_back({trials[at].threads / 32, built.plan().chains, rate->value});
     }
   }
   return points;

@@ -13,7 +13,8 @@ struct OperandLatency {
 
 /// The latency from each changing operand, with the others ready long before. An operand is left out if the result
 /// does not depend on it or its kernels fail the proof.
-std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(const Tools& tools, Bench& bench, const Subject& subject);
+std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(const Tools& tools, Bench& bench,
+                                                                          const Subject& subject);
 
 struct ParallelismPoint {
   unsigned warps = 0;
@@ -22,6 +23,7 @@ struct ParallelismPoint {
 };
 
 /// The throughput of the shape `best` with fewer warps, and fewer independent chains in each thread.
-std::expected<std::vector<ParallelismPoint>, Error> measure_parallelism(const Tools& tools, Bench& bench, const Subject& subject, const KernelPlan& best);
+std::expected<std::vector<ParallelismPoint>, Error> measure_parallelism(const Tools& tools, Bench& bench,
+                                                                        const Subject& subject, const KernelPlan& best);
 
 }  // namespace opclock

@@ -55,10 +55,12 @@ std::optional<Measured> latency_from(const Built& built, std::span<const std::op
 std::optional<Measured> throughput_from(const Built& built, unsigned threads, const std::optional<Timing>& timing) {
   if (!timing) return std::nullopt;
   const Summary& trip = timing->trip;
-  return Measured{threads * built.plan().copies() / trip.median, trip.range / trip.median, trip.kept, trip.dropped, &built};
+  return Measured{threads * built.plan().copies() / trip.median, trip.range / trip.median, trip.kept, trip.dropped,
+                  &built};
 }
 
-std::expected<Figures, Error> measure_figures(Bench& bench, const Subject& subject, const Built* latency, const std::vector<Built>& throughputs) {
+std::expected<Figures, Error> measure_figures(Bench& bench, const Subject& subject, const Built* latency,
+                                              const std::vector<Built>& throughputs) {
   std::vector<const Built*> accepted;
   std::vector<Trial> trials;
   for (const Built& built : throughputs) {
@@ -81,8 +83,9 @@ std::expected<Figures, Error> measure_figures(Bench& bench, const Subject& subje
     if (!figures.throughput || rate->value > figures.throughput->value) figures.throughput = rate;
   }
   if (figures.throughput) {
-    figures.per_second = subject.yardstick.uses_global_memory ? measure_whole_gpu(bench, *figures.throughput->built)
-                                                              : figures.throughput->value * bench.gpu().sm_count * *mhz * 1e6;
+    figures.per_second = subject.yardstick.uses_global_memory
+                             ? measure_whole_gpu(bench, *figures.throughput->built)
+                             : figures.throughput->value * bench.gpu().sm_count * *mhz * 1e6;
   }
   return figures;
 }

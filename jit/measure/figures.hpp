@@ -29,7 +29,8 @@ struct Figures {
 
 /// Times the latency candidate and every accepted throughput candidate. Each of the latter gives a lower bound, so the
 /// best is taken.
-std::expected<Figures, Error> measure_figures(Bench& bench, const Subject& subject, const Built* latency, const std::vector<Built>& throughputs);
+std::expected<Figures, Error> measure_figures(Bench& bench, const Subject& subject, const Built* latency,
+                                              const std::vector<Built>& throughputs);
 
 std::vector<Trial> trials_of(const Bench& bench, const Built& built);
 

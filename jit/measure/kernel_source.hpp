@@ -32,6 +32,7 @@ struct KernelFeatures {
 std::string once_kernel_source(const Problem& problem);
 std::string value_kernel_source(const Problem& problem, bool probes);
 std::string clock_kernel_source();
-std::string timed_kernel_source(const Problem& problem, const Yardstick& yardstick, const KernelPlan& plan, const KernelFeatures& features);
+std::string timed_kernel_source(const Problem& problem, const Yardstick& yardstick, const KernelPlan& plan,
+                                const KernelFeatures& features);
 
 }  // namespace opclock

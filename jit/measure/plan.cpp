@@ -20,7 +20,9 @@ unsigned copies_in(unsigned instructions, const Yardstick& yardstick, unsigned l
   return std::clamp(std::bit_floor(instructions / std::max(1U, yardstick.inline_work)), least, most);
 }
 
-unsigned bools_in(const std::vector<Word>& words) { return static_cast<unsigned>(std::ranges::count(words, WordKind::boolean, &Word::kind)); }
+unsigned bools_in(const std::vector<Word>& words) {
+  return static_cast<unsigned>(std::ranges::count(words, WordKind::boolean, &Word::kind));
+}
 
 /// How many copies with `each` registers of their own fit beside the work's, in a block of `threads`.
 unsigned copies_that_fit(const Yardstick& yardstick, unsigned each, unsigned threads) {
@@ -30,7 +32,8 @@ unsigned copies_that_fit(const Yardstick& yardstick, unsigned each, unsigned thr
 }
 
 std::vector<Word> words_of(const Yardstick& yardstick, unsigned operand) {
-  return yardstick.operand_words | std::views::filter([&](const Word& word) { return word.operand == operand; }) | std::ranges::to<std::vector>();
+  return yardstick.operand_words | std::views::filter([&](const Word& word) { return word.operand == operand; }) |
+         std::ranges::to<std::vector>();
 }
 
 bool same_kinds(const std::vector<Word>& first, const std::vector<Word>& second) {
@@ -41,8 +44,11 @@ bool same_kinds(const std::vector<Word>& first, const std::vector<Word>& second)
 bool takes_result(const Yardstick& yardstick, const std::vector<Word>& operand) {
   const auto& result = yardstick.result_words;
   if (result.size() != operand.size() || result != yardstick.computed_words) return false;
-  if (result.size() == 1 && result[0].kind == WordKind::whole) return operand[0].kind != WordKind::boolean && operand[0].kind != WordKind::bits16;
-  return same_kinds(result, operand) && std::ranges::none_of(result, [](const Word& word) { return word.is_narrow() && word.kind != WordKind::bits16; });
+  if (result.size() == 1 && result[0].kind == WordKind::whole)
+    return operand[0].kind != WordKind::boolean && operand[0].kind != WordKind::bits16;
+  return same_kinds(result, operand) && std::ranges::none_of(result, [](const Word& word) {
+           return word.is_narrow() && word.kind != WordKind::bits16;
+         });
 }
 
 /// The words of the first operand that a direct chain can run through, if there is one.
@@ -68,23 +74,27 @@ std::vector<Word> rotating_words(const Yardstick& yardstick) {
 
 template <class Test>
 bool all_work(const Yardstick& yardstick, Test test) {
-  return std::ranges::all_of(yardstick.loop.with_role(Role::work), [&](NodeId id) { return test(yardstick.loop.instruction(id)); });
+  return std::ranges::all_of(yardstick.loop.with_role(Role::work),
+                             [&](NodeId id) { return test(yardstick.loop.instruction(id)); });
 }
 
-bool is_add(const Instruction& instruction) { return instruction.opcode.contains("IADD") || instruction.has("IADD") || instruction.has("X"); }
+bool is_add(const Instruction& instruction) {
+  return instruction.opcode.contains("IADD") || instruction.has("IADD") || instruction.has("X");
+}
 
 /// Whether ptxas is likely to fold or fuse neighbouring copies, and to predicate them rather than branch round them.
 bool invites_folding(const Yardstick& yardstick) {
   return yardstick.work <= 2 && all_work(yardstick, [](const Instruction& instruction) {
-    return instruction.info.op_class == OpClass::simple && (instruction.info.pipe == "alu" || instruction.has("SHL") || is_add(instruction));
-  });
+           return instruction.info.op_class == OpClass::simple &&
+                  (instruction.info.pipe == "alu" || instruction.has("SHL") || is_add(instruction));
+         });
 }
 
 /// How many copies make a loop in which its own three instructions cost under 1%. They take issue slots and turns of
 /// the integer pipe, so they matter less beside work that waits for a slower one.
 unsigned throughput_copies(const Yardstick& yardstick) {
-  const unsigned slow = yardstick.count(OpClass::special) + yardstick.count(OpClass::warp) + yardstick.count(OpClass::tensor) +
-                        yardstick.count(OpClass::wide_multiply);
+  const unsigned slow = yardstick.count(OpClass::special) + yardstick.count(OpClass::warp) +
+                        yardstick.count(OpClass::tensor) + yardstick.count(OpClass::wide_multiply);
   const unsigned slots = std::max({yardstick.work, 4 * slow, 2 * yardstick.count(OpClass::float64)});
   return std::max(1U, std::bit_floor(throughput_instructions / slots));
 }
@@ -106,13 +116,19 @@ Candidate latency_pair(KernelPlan plan, unsigned KernelPlan::* doubled) {
 }
 
 Candidate chained_latency(const Yardstick& yardstick, Shape shape, std::vector<Word> words, unsigned steps) {
-  return latency_pair({.shape = shape, .steps = steps, .operand_words = std::move(words), .result_words = yardstick.result_words}, &KernelPlan::steps);
+  return latency_pair(
+      {.shape = shape, .steps = steps, .operand_words = std::move(words), .result_words = yardstick.result_words},
+      &KernelPlan::steps);
 }
 
 Rounds back_to_back_latency(const Yardstick& yardstick) {
   const unsigned each = registers_of(yardstick.used_words) + registers_of(yardstick.result_words);
-  const unsigned chains = copies_in(latency_instructions / 2, yardstick, 1, std::clamp(copies_that_fit(yardstick, each, 32) / 2, 1U, 16U));
-  KernelPlan plan{.shape = Shape::independent, .chains = chains, .operand_words = yardstick.used_words, .result_words = yardstick.result_words};
+  const unsigned chains =
+      copies_in(latency_instructions / 2, yardstick, 1, std::clamp(copies_that_fit(yardstick, each, 32) / 2, 1U, 16U));
+  KernelPlan plan{.shape = Shape::independent,
+                  .chains = chains,
+                  .operand_words = yardstick.used_words,
+                  .result_words = yardstick.result_words};
   Rounds rounds{{latency_pair(plan, &KernelPlan::chains)}};
   // Where neighbours merge, the branch between groups keeps them apart.
   plan.steps = std::exchange(plan.chains, 1);
@@ -130,19 +146,22 @@ Candidate chained_throughput(const Yardstick& yardstick, Shape shape, std::vecto
   unsigned threads = protocol::max_threads;
   while (threads > 256 && copies_that_fit(yardstick, each, threads) == 0) threads /= 2;
   const unsigned copies = throughput_copies(yardstick);
-  const unsigned chains = std::clamp(std::bit_floor(copies_that_fit(yardstick, each, threads) / 2), 1U, std::min(most_chains, copies));
+  const unsigned chains =
+      std::clamp(std::bit_floor(copies_that_fit(yardstick, each, threads) / 2), 1U, std::min(most_chains, copies));
   // After a whole number of rotations each value is back in its register, with no move.
   const auto period = static_cast<unsigned>(words.size() / yardstick.result_words.size());
   const unsigned steps = (copies / chains + period - 1) / period * period;
   return throughput({"", shape, chains, steps, threads, std::move(words), yardstick.result_words});
 }
 
-Candidate independent_throughput(const Yardstick& yardstick, std::vector<Word> words, unsigned most_chains, unsigned most_threads, bool joins = false) {
+Candidate independent_throughput(const Yardstick& yardstick, std::vector<Word> words, unsigned most_chains,
+                                 unsigned most_threads, bool joins = false) {
   const unsigned each = registers_of(words) + registers_of(yardstick.result_words);
   const unsigned bools = std::max(bools_in(words), joins ? 0 : bools_in(yardstick.result_words));
   // Branches and loads need many warps to hide them; straight code gains more from a long group between branches.
-  const unsigned wanted = std::min({most_chains, copies_in(yardstick.straight ? 128 : 512, yardstick, 1, yardstick.straight ? 32 : 4),
-                                    bools == 0 ? most_chains : std::max(1U, free_predicates / bools)});
+  const unsigned wanted =
+      std::min({most_chains, copies_in(yardstick.straight ? 128 : 512, yardstick, 1, yardstick.straight ? 32 : 4),
+                bools == 0 ? most_chains : std::max(1U, free_predicates / bools)});
   const unsigned enough = yardstick.fixed_time ? wanted : 1;
   unsigned threads = most_threads;
   while (threads > 512 && copies_that_fit(yardstick, each, threads) < enough) threads /= 2;
@@ -152,7 +171,8 @@ Candidate independent_throughput(const Yardstick& yardstick, std::vector<Word> w
   const unsigned most_steps = chains == 1 ? 16 : joins || bools > 0 || chains > 16 ? 1 : 2;
   const unsigned group = chains * std::max(1U, yardstick.inline_work);
   const unsigned steps = std::clamp(((yardstick.straight ? 120 : 40) + group - 1) / group, 1U, most_steps);
-  return throughput({"", Shape::independent, chains, steps, threads, std::move(words), yardstick.result_words, false, joins});
+  return throughput(
+      {"", Shape::independent, chains, steps, threads, std::move(words), yardstick.result_words, false, joins});
 }
 
 }  // namespace
@@ -161,8 +181,12 @@ bool is_one_add(const Yardstick& yardstick) { return yardstick.work == 1 && all_
 
 Rounds plan_pinned_latency(const Yardstick& yardstick) {
   // Long bodies of branchy code outgrow the instruction cache.
-  const unsigned steps = copies_in(latency_instructions, yardstick, yardstick.inline_work > 400 ? 1 : 2, yardstick.straight ? 16 : 2);
-  KernelPlan plan{.shape = Shape::pinned, .steps = steps, .operand_words = yardstick.used_words, .result_words = yardstick.computed_words};
+  const unsigned steps =
+      copies_in(latency_instructions, yardstick, yardstick.inline_work > 400 ? 1 : 2, yardstick.straight ? 16 : 2);
+  KernelPlan plan{.shape = Shape::pinned,
+                  .steps = steps,
+                  .operand_words = yardstick.used_words,
+                  .result_words = yardstick.computed_words};
   Rounds rounds{{latency_pair(plan, &KernelPlan::steps)}};
   if (std::exchange(plan.steps, 1) > 1) rounds.push_back({latency_pair(plan, &KernelPlan::steps)});
   return rounds;
@@ -197,7 +221,13 @@ Rounds plan_latency(const Yardstick& yardstick, bool is_fed) {
 
 Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
   if (is_fed) {
-    KernelPlan plan{"", Shape::fed, 1, copies_in(latency_instructions, yardstick, 1, 32), protocol::max_threads, yardstick.operand_words, yardstick.result_words};
+    KernelPlan plan{"",
+                    Shape::fed,
+                    1,
+                    copies_in(latency_instructions, yardstick, 1, 32),
+                    protocol::max_threads,
+                    yardstick.operand_words,
+                    yardstick.result_words};
     Rounds rounds{{throughput(plan)}};
     plan.threads = 256;
     return rounds.push_back({throughput(plan)}), rounds;
@@ -215,7 +245,8 @@ Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
     if (chain[0].kind == WordKind::bits16) rounds[0].push_back(chained_throughput(yardstick, Shape::direct, chain, 1));
   }
   // Adds can use two pipes, but ptxas spreads them only where they have no guard.
-  if (!rotating.empty() && (chain.empty() || all_work(yardstick, is_add))) rounds[0].push_back(chained_throughput(yardstick, Shape::rotating, rotating, 4));
+  if (!rotating.empty() && (chain.empty() || all_work(yardstick, is_add)))
+    rounds[0].push_back(chained_throughput(yardstick, Shape::rotating, rotating, 4));
 
   auto& round = rounds[chain.empty() || yardstick.work > 3 ? 0 : 1];
   round.push_back(independent_throughput(yardstick, yardstick.used_words, 32, protocol::max_threads));
@@ -236,7 +267,9 @@ Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
   rounds.push_back({independent_throughput(yardstick, yardstick.used_words, 1, 256)});
   std::erase_if(rounds, [](const auto& candidates) { return candidates.empty(); });
 
-  const auto is_signed_narrow = [](const Word& word) { return word.kind == WordKind::signed8 || word.kind == WordKind::signed16; };
+  const auto is_signed_narrow = [](const Word& word) {
+    return word.kind == WordKind::signed8 || word.kind == WordKind::signed16;
+  };
   if (yardstick.fixed_time && std::ranges::any_of(yardstick.used_words, is_signed_narrow)) {
     rounds.insert(rounds.begin(), rounds.front());
     for (Candidate& candidate : rounds.front()) candidate.kernels.front().positive = true;
@@ -245,8 +278,10 @@ Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
 }
 
 Candidate with_chains(const Yardstick& yardstick, KernelPlan best, unsigned chains) {
-  const unsigned copies = best.shape == Shape::independent ? copies_in(latency_instructions, yardstick, 1, 16) : best.copies();
-  const auto period = static_cast<unsigned>(best.shape == Shape::rotating ? best.operand_words.size() / best.result_words.size() : 1);
+  const unsigned copies =
+      best.shape == Shape::independent ? copies_in(latency_instructions, yardstick, 1, 16) : best.copies();
+  const auto period =
+      static_cast<unsigned>(best.shape == Shape::rotating ? best.operand_words.size() / best.result_words.size() : 1);
   best.chains = chains;
   best.steps = std::max(1U, copies / chains / period) * period;
   return throughput(std::move(best));

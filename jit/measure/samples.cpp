@@ -8,7 +8,9 @@ namespace {
 constexpr double disturbed_ratio = 1.25;
 constexpr double clock_agreement = 1.005;
 
-double median_of(std::span<const double> sorted) { return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2; }
+double median_of(std::span<const double> sorted) {
+  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
+}
 
 }  // namespace
 
@@ -18,7 +20,9 @@ std::optional<Summary> summarise(std::vector<double> samples, unsigned least) {
   std::ranges::sort(samples);
   const double middle = median_of(samples);
   // Cycles that were read on two SMs, before and after the other process's turn, can also be far too few.
-  std::erase_if(samples, [&](double sample) { return sample <= 0 || sample > middle * disturbed_ratio || sample < middle / disturbed_ratio; });
+  std::erase_if(samples, [&](double sample) {
+    return sample <= 0 || sample > middle * disturbed_ratio || sample < middle / disturbed_ratio;
+  });
   if (samples.size() < least || 2 * samples.size() <= taken) return std::nullopt;
   return Summary{median_of(samples), samples.back() - samples.front(), static_cast<unsigned>(samples.size()),
                  static_cast<unsigned>(taken - samples.size())};
@@ -48,7 +52,8 @@ std::optional<double> clock_mhz(std::span<const protocol::ClockReading> readings
     if (ns != 0 && cycles != 0) rates.push_back(1000.0 * static_cast<double>(cycles) / static_cast<double>(ns));
   }
   std::ranges::sort(rates);
-  const auto pair = std::ranges::adjacent_find(rates, [](double low, double high) { return high < low * clock_agreement; });
+  const auto pair =
+      std::ranges::adjacent_find(rates, [](double low, double high) { return high < low * clock_agreement; });
   return pair == rates.end() ? std::nullopt : std::optional((pair[0] + pair[1]) / 2);
 }
 

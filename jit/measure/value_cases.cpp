@@ -55,7 +55,8 @@ OperandMask unprobed_operands(const Subject& subject, std::span<const protocol::
 
 std::vector<ValueCase> measure_value_cases(Bench& bench, const Subject& subject, const Measured& usual,
                                            const std::string& value_cubin, std::span<const protocol::Leaf> leaves) {
-  const OperandMask probed = value_dependence(subject.yardstick.loop).decide_branches & ~unprobed_operands(subject, leaves);
+  const OperandMask probed =
+      value_dependence(subject.yardstick.loop).decide_branches & ~unprobed_operands(subject, leaves);
   std::vector<ValueCase> cases;
   std::vector<Trial> trials;
   for (unsigned operand = 0; operand < protocol::max_operands; ++operand) {
@@ -79,13 +80,15 @@ std::vector<ValueCase> measure_value_cases(Bench& bench, const Subject& subject,
   std::vector<Trial> describing;
   for (std::size_t at = 0; at < cases.size(); ++at) {
     const auto latency = latency_from(*usual.built, std::span(*timings).subspan(at * kernels, kernels));
-    if (!latency || std::abs(latency->value - usual.value) < std::max(least_cycles, least_share * usual.value)) continue;
+    if (!latency || std::abs(latency->value - usual.value) < std::max(least_cycles, least_share * usual.value))
+      continue;
     differing.emplace_back(cases[at]).cycles = latency->value;
     describing.push_back({&value_cubin, std::string(value_kernel_name), 32, trials[at * kernels].arguments});
   }
   const auto described = bench.launch(describing);
   if (!described) return {};
-  for (std::size_t at = 0; at < differing.size(); ++at) differing[at].value = value_text((*described)[at].leaves, differing[at].operand);
+  for (std::size_t at = 0; at < differing.size(); ++at)
+    differing[at].value = value_text((*described)[at].leaves, differing[at].operand);
   return differing;
 }
 

@@ -33,15 +33,18 @@ bool keeps(unsigned bits, WordKind kind) {
 std::optional<std::uint8_t> tested_operand(const Instruction& instruction) {
   const auto& operands = instruction.operands;
   if (operands.size() < 5) return std::nullopt;
-  const bool compares = instruction.opcode == "ISETP" && (instruction.has("NE") || instruction.has("EQ")) && operands[3] == "RZ" && operands[4] == "PT";
-  const bool masks = instruction.opcode == "LOP3" && operands[1] == "RZ" && operands[3] == "0xff" && operands[4] == "RZ";
+  const bool compares = instruction.opcode == "ISETP" && (instruction.has("NE") || instruction.has("EQ")) &&
+                        operands[3] == "RZ" && operands[4] == "PT";
+  const bool masks =
+      instruction.opcode == "LOP3" && operands[1] == "RZ" && operands[3] == "0xff" && operands[4] == "RZ";
   return compares || masks ? std::optional<std::uint8_t>(2) : std::nullopt;
 }
 
 bool materialises_bool(const Instruction& instruction) {
   const auto is_constant = [](const std::string& operand) { return operand == "RZ" || operand == "0x55"; };
   return instruction.opcode == "SEL" && instruction.operands.size() == 4 &&
-         (std::ranges::contains(instruction.operands, "0x55") || (is_constant(instruction.operands[1]) && is_constant(instruction.operands[2])));
+         (std::ranges::contains(instruction.operands, "0x55") ||
+          (is_constant(instruction.operands[1]) && is_constant(instruction.operands[2])));
 }
 
 /// Follows each narrow operand word from its load through links, moves and extensions.
@@ -73,7 +76,8 @@ void mark_operand_adapters(TimedLoop& loop) {
       step.role = Role::adapter;
     } else if (const auto operand = tested_operand(instruction)) {
       if (carried_by(id, *operand) == WordKind::boolean) step.role = Role::adapter;
-    } else if (instruction.opcode == "SEL" && instruction.operands.size() == 4 && instruction.operands[1] == "RZ" && !loop.in_trip(id)) {
+    } else if (instruction.opcode == "SEL" && instruction.operands.size() == 4 && instruction.operands[1] == "RZ" &&
+               !loop.in_trip(id)) {
       // Outside the trip, a bool that was loaded may pass through a predicate.
       const auto is_adapter = [&](const Source& source) { return loop.is(source.node, Role::adapter); };
       if (!std::ranges::any_of(loop.graph[id].sources, is_adapter)) continue;
@@ -99,7 +103,8 @@ void mark_result_adapters(TimedLoop& loop, bool links_narrow_result) {
   };
   for (NodeId id = 0; id < loop.graph.size(); ++id) {
     const Step& step = loop.steps[id];
-    if (!may_adapt(id)) note_reader(id, links_narrow_result ? step.slot || step.role == Role::link : step.slot && step.slot->is_narrow());
+    if (!may_adapt(id))
+      note_reader(id, links_narrow_result ? step.slot || step.role == Role::link : step.slot && step.slot->is_narrow());
   }
   for (const NodeId id : std::views::iota(NodeId{0}, static_cast<NodeId>(loop.graph.size())) | std::views::reverse) {
     if (!may_adapt(id)) continue;

@@ -44,26 +44,31 @@ class DataFlow {
  private:
   [[nodiscard]] bool guard_changes(const Block& block, NodeId from, NodeId to) const {
     const auto writers = block.writers.find(graph_[from].access.guard.value_or(register_count));
-    return writers != block.writers.end() && std::ranges::any_of(writers->second, [&](NodeId id) { return id >= from && id < to; });
+    return writers != block.writers.end() &&
+           std::ranges::any_of(writers->second, [&](NodeId id) { return id >= from && id < to; });
   }
 
   /// Adds the block's writes that reach `position`, and says whether they hide all earlier ones. A guarded write does
   /// so only with its opposite, or from a reader under the same guard.
-  bool add_writes_in(const Block& block, Register id, NodeId position, bool is_reader, std::vector<NodeId>& writes) const {
+  bool add_writes_in(const Block& block, Register id, NodeId position, bool is_reader,
+                     std::vector<NodeId>& writes) const {
     const auto writers = block.writers.find(id);
     if (writers == block.writers.end()) return false;
-    const auto before = std::ranges::subrange(writers->second.begin(), std::ranges::lower_bound(writers->second, position));
+    const auto before =
+        std::ranges::subrange(writers->second.begin(), std::ranges::lower_bound(writers->second, position));
     const std::size_t first_added = writes.size();
     for (const NodeId writer : before | std::views::reverse) {
       const FlowNode& node = graph_[writer];
       const std::string& guard = node.instruction->guard;
       const auto is_opposite = [&](NodeId later) {
-        return graph_[later].access.guard == node.access.guard && graph_[later].instruction->guard != guard && !guard_changes(block, writer, later);
+        return graph_[later].access.guard == node.access.guard && graph_[later].instruction->guard != guard &&
+               !guard_changes(block, writer, later);
       };
       // Memory is one register, whose every write also reads it.
-      const bool hides = guard.empty() || id >= local_memory ||
-                         (is_reader && guard == graph_[position].instruction->guard && !guard_changes(block, writer, position)) ||
-                         (writes.size() > first_added && is_opposite(writes.back()));
+      const bool hides =
+          guard.empty() || id >= local_memory ||
+          (is_reader && guard == graph_[position].instruction->guard && !guard_changes(block, writer, position)) ||
+          (writes.size() > first_added && is_opposite(writes.back()));
       writes.push_back(writer);
       if (hides) return true;
     }
@@ -102,7 +107,8 @@ void see_through_saves(FlowGraph& graph) {
     const auto& operands = node.instruction->operands;
     if (!node.in_subroutine() || !node.instruction->is_local_access() || operands.size() != 2) continue;
     if (node.instruction->opcode == "STL") {
-      if (operands[0] == "[R1]" || operands[0].starts_with("[R1+")) saves[{node.call_depth, operands[0], operands[1]}] = id;
+      if (operands[0] == "[R1]" || operands[0].starts_with("[R1+"))
+        saves[{node.call_depth, operands[0], operands[1]}] = id;
     } else if (const auto save = saves.find({node.call_depth, operands[1], operands[0]}); save != saves.end()) {
       node.sources = graph[save->second].sources;
       std::erase_if(node.sources, [](const Source& source) { return source.use.operand != 1; });

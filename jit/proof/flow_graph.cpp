@@ -28,7 +28,8 @@ class Control {
  public:
   explicit Control(const std::vector<Instruction>& code) : code_(code) {
     for (const Instruction& instruction : code) {
-      if (const auto target = instruction.target(); target && instruction.opcode != "BSSY") branch_targets_.insert(*target / instruction_bytes);
+      if (const auto target = instruction.target(); target && instruction.opcode != "BSSY")
+        branch_targets_.insert(*target / instruction_bytes);
       if (instruction.info.op_class != OpClass::move || instruction.operands.empty()) continue;
       if (const auto value = immediate(instruction.operands.back())) moved_values_.insert(*value);
     }
@@ -38,18 +39,20 @@ class Control {
   [[nodiscard]] std::vector<Place> successors(const Place& place) const {
     const Instruction& instruction = code_[place.index];
     const Place following{place.index + 1, place.returns};
-    const auto target = instruction.target().transform([&](unsigned address) { return Place{address / instruction_bytes, place.returns}; });
+    const auto target = instruction.target().transform(
+        [&](unsigned address) { return Place{address / instruction_bytes, place.returns}; });
     std::vector<Place> next;
     if (instruction.opcode == "BRA" && target) {
       // The harness keeps warps together, so the copy of the code for a split warp never runs.
-      if (instruction.has("DIV")) return {following};
+      if (instruction.has("DIV") || instruction.guard == "!PT") return {following};
       if (instruction.has("CONV")) return {*target};
       next.push_back(*target);
     } else if (instruction.opcode == "CALL" && target) {
       next.push_back(*target);
       if (!is_far_jump(place.index)) next.back().returns.push_back(following.index);
       // A recursive call is taken as done.
-      if (std::ranges::contains(place.returns, following.index) || place.returns.size() >= max_call_depth) return {following};
+      if (std::ranges::contains(place.returns, following.index) || place.returns.size() >= max_call_depth)
+        return {following};
     } else if (instruction.opcode == "RET" && !place.returns.empty()) {
       next.push_back({place.returns.back(), {place.returns.begin(), place.returns.end() - 1}});
     } else if (instruction.opcode.starts_with("BRX")) {
@@ -70,9 +73,11 @@ class Control {
   /// The jump table is not in the code, so the cases are taken to be the code after the jump that nothing else reaches.
   [[nodiscard]] std::vector<Place> switch_cases(const Place& place) const {
     std::vector<Place> cases{{place.index + 1, place.returns}};
-    for (std::size_t at = place.index + 2; at < code_.size() && code_[at].opcode != "PMTRIG" && !code_[at].opcode.starts_with("BRX"); ++at) {
+    for (std::size_t at = place.index + 2;
+         at < code_.size() && code_[at].opcode != "PMTRIG" && !code_[at].opcode.starts_with("BRX"); ++at) {
       const Instruction& before = code_[at - 1];
-      if (before.opcode == "BRA" && !is_conditional(before) && !branch_targets_.contains(at)) cases.push_back({at, place.returns});
+      if (before.opcode == "BRA" && !is_conditional(before) && !branch_targets_.contains(at))
+        cases.push_back({at, place.returns});
     }
     std::ranges::reverse(cases);
     return cases;

@@ -21,7 +21,9 @@ unsigned count_in_trip(const TimedLoop& loop, Test test) {
   return static_cast<unsigned>(std::ranges::count_if(loop.trip, test));
 }
 
-bool is_bare_chain(Shape shape) { return shape == Shape::direct || shape == Shape::guarded || shape == Shape::rotating; }
+bool is_bare_chain(Shape shape) {
+  return shape == Shape::direct || shape == Shape::guarded || shape == Shape::rotating;
+}
 
 unsigned sum(const ClassCounts& counts) { return std::ranges::fold_left(counts, 0U, std::plus()); }
 
@@ -38,7 +40,8 @@ Flaw compare_counts(const KernelPlan& plan, const ClassCounts& once, const Class
     const unsigned expected = plan.copies() * once.at(at);
     const unsigned found = timed.at(at);
     if (std::max(found, expected) - std::min(found, expected) <= plan.copies() * slack(plan, once, op_class)) continue;
-    return std::format("{} copies should hold {} {} instructions, but hold {}: the compiler {}", plan.copies(), expected, name_of(op_class), found,
+    return std::format("{} copies should hold {} {} instructions, but hold {}: the compiler {}", plan.copies(),
+                       expected, name_of(op_class), found,
                        found < expected ? "folded, fused or hoisted some" : "added some");
   }
   return std::nullopt;
@@ -60,7 +63,8 @@ bool differs_only_in_selects(const Yardstick& yardstick, const KernelPlan& plan,
   const auto with_selects = [](const TimedLoop& loop) {
     ClassCounts counts = loop.work_counts(Paths::all);
     counts.at(static_cast<std::size_t>(OpClass::simple)) += count_in_trip(loop, [&](NodeId id) {
-      return loop.is(id, Role::work) && !loop.instruction(id).guard.empty() && loop.instruction(id).info.op_class != OpClass::move;
+      return loop.is(id, Role::work) && !loop.instruction(id).guard.empty() &&
+             loop.instruction(id).info.op_class != OpClass::move;
     });
     return counts;
   };
@@ -68,11 +72,14 @@ bool differs_only_in_selects(const Yardstick& yardstick, const KernelPlan& plan,
 }
 
 /// What ptxas makes of narrow words and const operands depends on their surroundings, even in a short expression.
-/// Where the shape leaves it nothing to exploit, other arithmetic will do, if every copy has the same and has its share.
+/// Where the shape leaves it nothing to exploit, other arithmetic will do, if every copy has the same and has its
+/// share.
 bool differs_only_in_choice(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
-  const bool is_isolated = plan.shape == Shape::pinned || (plan.shape == Shape::independent && (plan.steps == 1 || plan.chains == 1));
+  const bool is_isolated =
+      plan.shape == Shape::pinned || (plan.shape == Shape::independent && (plan.steps == 1 || plan.chains == 1));
   const bool has_latitude = std::ranges::any_of(yardstick.loop.steps, [&](const Step& step) {
-    return step.slot && (step.slot->is_narrow() || (step.slot->operand != protocol::result_index && (yardstick.loop.changing >> step.slot->operand & 1U) == 0));
+    return step.slot && (step.slot->is_narrow() || (step.slot->operand != protocol::result_index &&
+                                                    (yardstick.loop.changing >> step.slot->operand & 1U) == 0));
   });
   if (!is_isolated || plan.positive || plan.joins || (!has_latitude && yardstick.work < long_expression)) return false;
   const ClassCounts counts = timed.work_counts(Paths::all);
@@ -90,34 +97,50 @@ bool differs_only_in_choice(const Yardstick& yardstick, const KernelPlan& plan, 
 
 Flaw check_work(const Yardstick& yardstick, const KernelPlan& plan, Figure figure, const TimedLoop& timed) {
   if (Flaw flaw = compare_counts(plan, yardstick.counts, timed.work_counts(Paths::all))) {
-    const bool is_same = differs_only_in_branches(yardstick, plan, timed) || differs_only_in_choice(yardstick, plan, timed) || (figure == Figure::throughput && differs_only_in_selects(yardstick, plan, timed));
+    const bool is_same = differs_only_in_branches(yardstick, plan, timed) ||
+                         differs_only_in_choice(yardstick, plan, timed) ||
+                         (figure == Figure::throughput && differs_only_in_selects(yardstick, plan, timed));
     if (!is_same) return flaw;
   }
   const auto uniform = [](const TimedLoop& loop) {
-    return count_in_trip(loop, [&](NodeId id) { return loop.is(id, Role::work) && loop.instruction(id).info.pipe == "uniform"; });
+    return count_in_trip(
+        loop, [&](NodeId id) { return loop.is(id, Role::work) && loop.instruction(id).info.pipe == "uniform"; });
   };
-  if (uniform(timed) > plan.copies() * uniform(yardstick.loop)) return "work moved to the uniform datapath, which does it once for the whole warp";
+  if (uniform(timed) > plan.copies() * uniform(yardstick.loop))
+    return "work moved to the uniform datapath, which does it once for the whole warp";
   return std::nullopt;
 }
 
 Flaw check_harness(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
   const auto local = [](const TimedLoop& loop) {
-    return count_in_trip(loop, [&](NodeId id) { return loop.instruction(id).is_local_access() && loop.steps[id].controllers.empty(); });
+    return count_in_trip(
+        loop, [&](NodeId id) { return loop.instruction(id).is_local_access() && loop.steps[id].controllers.empty(); });
   };
   if (local(timed) > plan.copies() * local(yardstick.loop)) return "registers spill to local memory";
   if (!timed.with_role(Role::slot).empty()) return "the harness loads or stores inside the loop";
-  const unsigned branches = count_in_trip(timed, [&](NodeId id) { return timed.is(id, Role::counter) && timed.graph[id].next.size() > 1; });
+  const unsigned branches =
+      count_in_trip(timed, [&](NodeId id) { return timed.is(id, Role::counter) && timed.graph[id].next.size() > 1; });
   if (branches > (plan.shape == Shape::independent ? plan.steps + 1 : 1)) return "the harness added branches";
-  if (plan.shape != Shape::pinned && !timed.with_role(Role::link).empty()) return "it holds links that its shape has none of";
+  // Before sm_90, ptxas checks once or twice in a trip that the warp has not split.
+  if (yardstick.straight && count_in_trip(timed, [&](NodeId id) {
+                              return timed.is(id, Role::control) && timed.instruction(id).opcode == "BRA";
+                            }) > 4 + (plan.shape == Shape::independent ? 2 * plan.steps : 0)) {
+    return "the compiler added branches";
+  }
+  if (plan.shape != Shape::pinned && !timed.with_role(Role::link).empty())
+    return "it holds links that its shape has none of";
   return std::nullopt;
 }
 
 /// Only a move out of a uniform register can be the expression's own. A few at the loop's ends cancel out.
 Flaw check_chain_moves(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
-  const auto is_own = [&](NodeId id) { return yardstick.loop.is(id, Role::move) && yardstick.loop.instruction(id).text.contains("UR"); };
+  const auto is_own = [&](NodeId id) {
+    return yardstick.loop.is(id, Role::move) && yardstick.loop.instruction(id).text.contains("UR");
+  };
   const std::size_t extra = timed.with_role(Role::move).size() + timed.with_role(Role::adapter).size();
   const std::size_t allowed = std::size_t{plan.copies()} * count_in_trip(yardstick.loop, is_own);
-  if (extra > allowed + std::min<std::size_t>(4 * plan.operand_words.size(), plan.copies() / 4)) return "moves lie between the copies";
+  if (extra > allowed + std::min<std::size_t>(4 * plan.operand_words.size(), plan.copies() / 4))
+    return "moves lie between the copies";
   return std::nullopt;
 }
 
@@ -126,7 +149,8 @@ Flaw check_chain_moves(const Yardstick& yardstick, const KernelPlan& plan, const
 Flaw check_tight_chain(const Yardstick& yardstick, const TimedLoop& timed) {
   const std::vector<NodeId> work = timed.with_role(Role::work);
   std::vector<int> copy_ended(timed.graph.size(), -1);
-  for (std::size_t at = yardstick.work - 1; at < work.size(); at += yardstick.work) copy_ended[work[at]] = static_cast<int>(at / yardstick.work);
+  for (std::size_t at = yardstick.work - 1; at < work.size(); at += yardstick.work)
+    copy_ended[work[at]] = static_cast<int>(at / yardstick.work);
 
   std::vector<int> after(timed.graph.size(), -1);
   for (const NodeId id : timed.trip) {
@@ -139,7 +163,8 @@ Flaw check_tight_chain(const Yardstick& yardstick, const TimedLoop& timed) {
   }
   for (std::size_t at = 0; at < work.size(); ++at) {
     const auto copy = static_cast<int>(at / yardstick.work);
-    if (after[work[at]] != copy - 1 || before[work[at]] != copy) return "the copies do not form one chain, so they would overlap";
+    if (after[work[at]] != copy - 1 || before[work[at]] != copy)
+      return "the copies do not form one chain, so they would overlap";
   }
   return std::nullopt;
 }
@@ -162,8 +187,10 @@ Flaw check_links(const KernelPlan& plan, const TimedLoop& timed) {
       waits_for[id] = evaluation;
       const auto is_linked_load = [&](const Source& source) {
         const auto& slot = timed.steps[source.node].slot;
-        return slot && source.use.id < local_memory && timed.instruction(id).guard.empty() && std::ranges::contains(plan.operand_words, *slot) &&
-               std::ranges::count(timed.graph[id].sources, source.use.id, [](const Source& other) { return other.use.id; }) == 1;
+        return slot && source.use.id < local_memory && timed.instruction(id).guard.empty() &&
+               std::ranges::contains(plan.operand_words, *slot) &&
+               std::ranges::count(
+                   timed.graph[id].sources, source.use.id, [](const Source& other) { return other.use.id; }) == 1;
       };
       if (std::ranges::any_of(timed.graph[id].sources, is_linked_load)) return "an operand gets past its link";
     }
@@ -172,9 +199,12 @@ Flaw check_links(const KernelPlan& plan, const TimedLoop& timed) {
 }
 
 Flaw check_cold_block(const KernelPlan& plan, const TimedLoop& timed) {
-  const std::size_t expected = plan.copies() * plan.operand_words.size() + (plan.joins ? plan.steps : plan.copies()) * plan.result_words.size();
-  if (std::ranges::any_of(timed.cold, [&](NodeId id) { return timed.is(id, Role::work); })) return "work moved into the branch that is never taken";
-  if (std::cmp_less(std::ranges::count_if(timed.cold, [&](NodeId id) { return timed.is(id, Role::slot); }), expected)) return "not every result is kept and every operand renewed";
+  const std::size_t expected =
+      plan.copies() * plan.operand_words.size() + (plan.joins ? plan.steps : plan.copies()) * plan.result_words.size();
+  if (std::ranges::any_of(timed.cold, [&](NodeId id) { return timed.is(id, Role::work); }))
+    return "work moved into the branch that is never taken";
+  if (std::cmp_less(std::ranges::count_if(timed.cold, [&](NodeId id) { return timed.is(id, Role::slot); }), expected))
+    return "not every result is kept and every operand renewed";
   return std::nullopt;
 }
 
@@ -188,23 +218,30 @@ Flaw check_fed_chain(const Yardstick& yardstick, const KernelPlan& plan, const T
 }  // namespace
 
 std::string_view name_of(Shape shape) {
-  static constexpr std::array<std::string_view, 6> names{"direct", "guarded", "rotating", "fed", "pinned", "independent"};
+  static constexpr std::array<std::string_view, 6> names{"direct", "guarded", "rotating",
+                                                         "fed",    "pinned",  "independent"};
   return names.at(static_cast<std::size_t>(shape));
 }
 
 LoopOptions loop_options(const Yardstick& yardstick, const KernelPlan& plan) {
-  return {yardstick.loop.changing, plan.shape == Shape::independent, plan.shape == Shape::pinned && std::ranges::any_of(plan.result_words, &Word::is_narrow)};
+  return {yardstick.loop.changing, plan.shape == Shape::independent,
+          plan.shape == Shape::pinned && std::ranges::any_of(plan.result_words, &Word::is_narrow)};
 }
 
 Flaw find_flaw(const Yardstick& yardstick, const KernelPlan& plan, Figure figure, const TimedLoop& timed) {
-  if ((is_bare_chain(plan.shape) || plan.positive) && !yardstick.fixed_time) return "its time can depend on values, and they drift in a chain";
+  if ((is_bare_chain(plan.shape) || plan.positive) && !yardstick.fixed_time)
+    return "its time can depend on values, and they drift in a chain";
   if (Flaw flaw = check_harness(yardstick, plan, timed)) return flaw;
   if (Flaw flaw = check_work(yardstick, plan, figure, timed)) return flaw;
   switch (plan.shape) {
-    case Shape::pinned: return check_links(plan, timed);
-    case Shape::independent: return check_cold_block(plan, timed);
-    case Shape::fed: return check_fed_chain(yardstick, plan, timed);
-    default: break;
+    case Shape::pinned:
+      return check_links(plan, timed);
+    case Shape::independent:
+      return check_cold_block(plan, timed);
+    case Shape::fed:
+      return check_fed_chain(yardstick, plan, timed);
+    default:
+      break;
   }
   if (figure == Figure::throughput) return std::nullopt;
   return check_chain_moves(yardstick, plan, timed).or_else([&] { return check_tight_chain(yardstick, timed); });

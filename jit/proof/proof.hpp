@@ -14,6 +14,7 @@ enum class Figure : std::uint8_t { latency, throughput };
 LoopOptions loop_options(const Yardstick& yardstick, const KernelPlan& plan);
 
 /// Why the time of this loop is not the time of `plan.copies()` evaluations; nothing if it is.
-std::optional<std::string> find_flaw(const Yardstick& yardstick, const KernelPlan& plan, Figure figure, const TimedLoop& timed);
+std::optional<std::string> find_flaw(const Yardstick& yardstick, const KernelPlan& plan, Figure figure,
+                                     const TimedLoop& timed);
 
 }  // namespace opclock

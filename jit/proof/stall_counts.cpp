@@ -41,7 +41,8 @@ unsigned cycles_after_result(const TimedLoop& loop, std::span<const NodeId> tail
     if (!std::ranges::any_of(inputs, is_result)) continue;
     const bool first_to_read_last = std::ranges::contains(inputs, last) && !std::exchange(last_is_read, true);
     const bool waits_for_scoreboard = loop.instruction(id).scheduling.wait_mask != 0;
-    const bool reads_link = std::ranges::any_of(inputs, [&](NodeId input) { return input > last && !loop.is(input, Role::counter); });
+    const bool reads_link =
+        std::ranges::any_of(inputs, [&](NodeId input) { return input > last && !loop.is(input, Role::counter); });
     const bool was_stalled = !reads_link && stall_of(loop, tail[at - 1]) > link_issue_cycles;
     if (ready == 0 || first_to_read_last || waits_for_scoreboard || was_stalled) {
       ready = at;
@@ -66,7 +67,8 @@ std::optional<unsigned> static_trip_cycles(const TimedLoop& loop) {
     const OpClass op_class = instruction.info.op_class;
     const bool queues = op_class == OpClass::store || op_class == OpClass::atomic || op_class == OpClass::ordering;
     // The hardware holds a wide multiply for longer than its stall count says.
-    if (instruction.scheduling.write_barrier || queues || op_class == OpClass::wide_multiply || (op_class == OpClass::control && instruction.opcode != "NOP" && instruction.opcode != "PMTRIG")) {
+    if (instruction.scheduling.write_barrier || queues || op_class == OpClass::wide_multiply ||
+        (op_class == OpClass::control && instruction.opcode != "NOP" && instruction.opcode != "PMTRIG")) {
       return std::nullopt;
     }
   }
@@ -96,10 +98,14 @@ double link_cycles(const TimedLoop& loop) {
     while (start > 0 && !is_evaluation(loop, trip[start])) --start;
     total += cycles_after_result(loop, trip.subspan(start, end + 1 - start));
     // The compiler may leave the widening of an operand until after the fence.
-    const auto is_widening = [&](NodeId id) { return loop.is(id, Role::adapter) || loop.is(id, Role::counter) || loop.is(id, Role::move); };
+    const auto is_widening = [&](NodeId id) {
+      return loop.is(id, Role::adapter) || loop.is(id, Role::counter) || loop.is(id, Role::move);
+    };
     const auto leading = trip.subspan(end + 1);
-    const auto widening = leading.first(static_cast<std::size_t>(std::ranges::find_if_not(leading, is_widening) - leading.begin()));
-    if (std::ranges::any_of(widening, [&](NodeId id) { return loop.is(id, Role::adapter); })) total += sum_of_stalls(loop, widening);
+    const auto widening =
+        leading.first(static_cast<std::size_t>(std::ranges::find_if_not(leading, is_widening) - leading.begin()));
+    if (std::ranges::any_of(widening, [&](NodeId id) { return loop.is(id, Role::adapter); }))
+      total += sum_of_stalls(loop, widening);
     ++count;
   }
   return count == 0 ? 0 : static_cast<double>(total) / count;

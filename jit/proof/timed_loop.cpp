@@ -16,7 +16,8 @@ constexpr OperandMask from_parameters = 1U << 30U;
 constexpr OperandMask from_effect = 1U << 31U;
 
 bool is_mark(const Instruction& instruction, unsigned event) {
-  return instruction.opcode == "PMTRIG" && instruction.operands.size() == 1 && immediate(instruction.operands[0]) == 1U << event;
+  return instruction.opcode == "PMTRIG" && instruction.operands.size() == 1 &&
+         immediate(instruction.operands[0]) == 1U << event;
 }
 
 bool is_parameter(std::string_view operand, unsigned parameters_offset) {
@@ -29,7 +30,8 @@ bool is_parameter(std::string_view operand, unsigned parameters_offset) {
 
 Word word_at(const Instruction& instruction, std::string_view address) {
   const std::size_t plus = address.rfind("+0x");
-  const auto offset = static_cast<unsigned>(plus == std::string_view::npos ? 0 : immediate(address.substr(plus + 1, address.size() - plus - 2)).value_or(0));
+  const auto offset = static_cast<unsigned>(
+      plus == std::string_view::npos ? 0 : immediate(address.substr(plus + 1, address.size() - plus - 2)).value_or(0));
   const unsigned mark = offset % protocol::slot_bytes;
   const bool is_byte = instruction.has("U8") || instruction.has("S8");
   WordKind kind = instruction.has("64") ? WordKind::pair : WordKind::whole;
@@ -37,12 +39,14 @@ Word word_at(const Instruction& instruction, std::string_view address) {
   if (mark == protocol::bits_mark) kind = WordKind::bits16;
   if (mark == protocol::signed_mark) kind = is_byte ? WordKind::signed8 : WordKind::signed16;
   if (mark == protocol::unsigned_mark) kind = is_byte ? WordKind::unsigned8 : WordKind::unsigned16;
-  return {offset % protocol::word_bytes / protocol::slot_bytes, offset / protocol::word_bytes % protocol::max_words, kind};
+  return {offset % protocol::word_bytes / protocol::slot_bytes, offset / protocol::word_bytes % protocol::max_words,
+          kind};
 }
 
 class Analysis {
  public:
-  Analysis(TimedLoop& loop, const LoopOptions& options) : loop_(loop), graph_(loop.graph), steps_(loop.steps), options_(options) {}
+  Analysis(TimedLoop& loop, const LoopOptions& options)
+      : loop_(loop), graph_(loop.graph), steps_(loop.steps), options_(options) {}
 
   std::optional<std::string> run() {
     const auto start = find_mark(protocol::loop_start_event);
@@ -53,7 +57,8 @@ class Analysis {
     if (loop_.trip.empty()) return "its timed loop is gone";
     trace_control(*end);
     for (const NodeId id : loop_.trip) {
-      if (const auto& slot = steps_[id].slot; slot && slot->operand != protocol::result_index) loop_.changing |= 1U << slot->operand;
+      if (const auto& slot = steps_[id].slot; slot && slot->operand != protocol::result_index)
+        loop_.changing |= 1U << slot->operand;
     }
     loop_.changing = options_.changing.value_or(loop_.changing);
     for (NodeId id = 0; id < graph_.size(); ++id) steps_[id].role = role_of(id);
@@ -70,7 +75,8 @@ class Analysis {
   }
 
   [[nodiscard]] OperandMask origins_of_operand(NodeId id, std::size_t operand) const {
-    OperandMask origins = is_parameter(loop_.instruction(id).operands[operand], loop_.code->parameters_offset) ? from_parameters : 0;
+    OperandMask origins =
+        is_parameter(loop_.instruction(id).operands[operand], loop_.code->parameters_offset) ? from_parameters : 0;
     for (const Source& source : graph_[id].sources) {
       if (source.use.operand == operand) origins |= steps_[source.node].data_origins;
     }
@@ -79,20 +85,24 @@ class Analysis {
 
   [[nodiscard]] bool is_link(NodeId id) const {
     const Instruction& instruction = loop_.instruction(id);
-    return instruction.opcode == "PRMT" && instruction.operands.size() == 4 && origins_of_operand(id, 2) == from_parameters;
+    return instruction.opcode == "PRMT" && instruction.operands.size() == 4 &&
+           origins_of_operand(id, 2) == from_parameters;
   }
 
   /// A volatile global access through the kernel's buffer.
   [[nodiscard]] std::optional<Word> slot_of(NodeId id) const {
     const Instruction& instruction = loop_.instruction(id);
     const auto address = instruction.address_operand();
-    if ((instruction.opcode != "LDG" && instruction.opcode != "STG") || !instruction.has("STRONG") || !address) return std::nullopt;
+    if ((instruction.opcode != "LDG" && instruction.opcode != "STG") || !instruction.has("STRONG") || !address)
+      return std::nullopt;
     if (origins_of_operand(id, *address) != from_parameters) return std::nullopt;
     return word_at(instruction, instruction.operands[*address]);
   }
 
   /// The harness's own accesses pass nothing on through memory.
-  [[nodiscard]] bool passes_data(const Source& source) const { return source.use.id < local_memory || !steps_[source.node].slot; }
+  [[nodiscard]] bool passes_data(const Source& source) const {
+    return source.use.id < local_memory || !steps_[source.node].slot;
+  }
 
   template <class Update>
   void until_stable(Update update) {
@@ -108,8 +118,11 @@ class Analysis {
     until_stable([&](NodeId id, Step& step) {
       const Instruction& instruction = loop_.instruction(id);
       const OpClass op_class = instruction.info.op_class;
-      if (op_class == OpClass::store || op_class == OpClass::atomic || instruction.opcode == "LDG") return add(step.data_origins, from_memory);
-      const auto names_parameter = [&](const std::string& operand) { return is_parameter(operand, loop_.code->parameters_offset); };
+      if (op_class == OpClass::store || op_class == OpClass::atomic || instruction.opcode == "LDG")
+        return add(step.data_origins, from_memory);
+      const auto names_parameter = [&](const std::string& operand) {
+        return is_parameter(operand, loop_.code->parameters_offset);
+      };
       OperandMask origins = std::ranges::any_of(instruction.operands, names_parameter) ? from_parameters : 0;
       for (const Source& source : graph_[id].sources) origins |= steps_[source.node].data_origins;
       return add(step.data_origins, origins);
@@ -131,10 +144,14 @@ class Analysis {
   void find_trip(NodeId start, NodeId end) {
     const auto is_end = [&](NodeId id) { return id == end; };
     const NodeSet region = reachable(graph_, {start}, Direction::forward, is_end);
-    const auto blocked = [&](NodeId id) { return !region[id] || (options_.has_cold_block && steps_[id].slot && loop_.instruction(id).guard.empty()); };
+    const auto blocked = [&](NodeId id) {
+      return !region[id] || (options_.has_cold_block && steps_[id].slot && loop_.instruction(id).guard.empty());
+    };
     std::vector<NodeId> latches;
     for (const NodeId id : all_nodes()) {
-      if (region[id] && graph_[id].next.size() > 1 && is_harness(id) && reachable(graph_, {id}, Direction::forward, blocked)[id]) latches.push_back(id);
+      if (region[id] && graph_[id].next.size() > 1 && is_harness(id) &&
+          reachable(graph_, {id}, Direction::forward, blocked)[id])
+        latches.push_back(id);
     }
     const NodeSet after = reachable(graph_, latches, Direction::forward, blocked);
     const NodeSet before = reachable(graph_, latches, Direction::backward, blocked);
@@ -142,8 +159,10 @@ class Analysis {
     const NodeSet with_cold = reachable(graph_, latches, Direction::forward, is_end);
     for (const NodeId id : all_nodes()) {
       // A path that ends in a trap belongs to the trip, though it never comes back.
-      if (after[id] && (before[id] || !ends[id])) loop_.trip.push_back(id);
-      else if (with_cold[id]) loop_.cold.push_back(id);
+      if (after[id] && (before[id] || !ends[id]))
+        loop_.trip.push_back(id);
+      else if (with_cold[id])
+        loop_.cold.push_back(id);
     }
   }
 
@@ -151,14 +170,18 @@ class Analysis {
   [[nodiscard]] bool is_effect(NodeId id, bool writes_memory) const {
     const Instruction& instruction = loop_.instruction(id);
     switch (instruction.info.op_class) {
-      case OpClass::store: return instruction.opcode != "STL";
+      case OpClass::store:
+        return instruction.opcode != "STL";
       case OpClass::atomic:
       case OpClass::ordering:
-      case OpClass::warp: return true;
+      case OpClass::warp:
+        return true;
       case OpClass::load:
         return !instruction.info.name.starts_with("LDC") && instruction.opcode != "LDL" &&
-               (writes_memory || instruction.has("STRONG") || (instruction.opcode.starts_with("LDS") && loop_.code->has_volatile_shared_loads));
-      default: return false;
+               (writes_memory || instruction.has("STRONG") ||
+                (instruction.opcode.starts_with("LDS") && loop_.code->has_volatile_shared_loads));
+      default:
+        return false;
     }
   }
 
@@ -172,7 +195,9 @@ class Analysis {
       if (!is_users(id)) continue;
       if (is_effect(id, writes_memory)) steps_[id].origins |= from_effect;
       if (graph_[id].next.size() < 2) continue;
-      const auto leaves = [&](NodeId other) { return other == meeting[id] || !loop_.in_trip(other) || (is_harness(other) && graph_[other].next.size() > 1); };
+      const auto leaves = [&](NodeId other) {
+        return other == meeting[id] || !loop_.in_trip(other) || (is_harness(other) && graph_[other].next.size() > 1);
+      };
       const NodeSet decided = reachable(graph_, {id}, Direction::forward, leaves);
       steps_[id].closes_loop = decided[id];
       for (const NodeId other : loop_.trip) {
@@ -182,7 +207,8 @@ class Analysis {
     until_stable([&](NodeId id, Step& step) {
       OperandMask origins = step.data_origins;
       if (is_users(id)) {
-        for (const Source& source : graph_[id].sources) origins |= passes_data(source) ? steps_[source.node].origins : 0;
+        for (const Source& source : graph_[id].sources)
+          origins |= passes_data(source) ? steps_[source.node].origins : 0;
         for (const NodeId controller : step.controllers) origins |= steps_[controller].origins;
       }
       return add(step.origins, origins & ~from_parameters);
@@ -249,7 +275,8 @@ ClassCounts TimedLoop::work_counts(Paths paths) const {
   return counts;
 }
 
-std::expected<TimedLoop, std::string> find_timed_loop(std::shared_ptr<const KernelCode> code, const LoopOptions& options) {
+std::expected<TimedLoop, std::string> find_timed_loop(std::shared_ptr<const KernelCode> code,
+                                                      const LoopOptions& options) {
   auto graph = make_flow_graph(code->instructions);
   if (!graph) return std::unexpected(graph.error());
   TimedLoop loop{std::move(code), std::move(*graph)};

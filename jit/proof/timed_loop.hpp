@@ -106,6 +106,7 @@ struct LoopOptions {
 };
 
 /// The error says why no timed loop could be found.
-std::expected<TimedLoop, std::string> find_timed_loop(std::shared_ptr<const KernelCode> code, const LoopOptions& options);
+std::expected<TimedLoop, std::string> find_timed_loop(std::shared_ptr<const KernelCode> code,
+                                                      const LoopOptions& options);
 
 }  // namespace opclock

@@ -22,12 +22,14 @@ ValueDependence value_dependence(const TimedLoop& once) {
       in_address |= once.steps[source.node].data_origins;
       converted_in_address |= converted[source.node];
     }
-    if (instruction.opcode == "F2I" || instruction.opcode.starts_with("FSET") || instruction.opcode == "DSETP") converted[id] |= step.data_origins;
+    if (instruction.opcode == "F2I" || instruction.opcode.starts_with("FSET") || instruction.opcode == "DSETP")
+      converted[id] |= step.data_origins;
 
     found.unsafe |= instruction.is_local_access() ? converted_in_address : in_address;
     found.unsafe_unless_floating |= in_address;
     if (once.graph[id].next.size() > 1 && once.in_trip(id)) found.decide_branches |= step.data_origins;
-    if (step.closes_loop || instruction.info.op_class == OpClass::ordering || instruction.opcode == "WARPSYNC") found.unsafe |= step.data_origins;
+    if (step.closes_loop || instruction.info.op_class == OpClass::ordering || instruction.opcode == "WARPSYNC")
+      found.unsafe |= step.data_origins;
     if (instruction.opcode == "BPT" || instruction.opcode == "CALL") {
       if (!instruction.target()) found.unsafe = all_operands;
     }

@@ -15,9 +15,11 @@ bool has_fixed_time(const Instruction& instruction) {
     case OpClass::store:
     case OpClass::atomic:
     case OpClass::ordering:
-    case OpClass::other: return false;
+    case OpClass::other:
+      return false;
     // An instruction that signals a scoreboard ends sooner when its predicate is false.
-    default: return instruction.guard.empty() || !instruction.scheduling.write_barrier;
+    default:
+      return instruction.guard.empty() || !instruction.scheduling.write_barrier;
   }
 }
 
@@ -46,10 +48,13 @@ void find_words(Yardstick& yardstick) {
       continue;
     }
     yardstick.result_words.push_back(word);
-    const auto is_computed = [&](NodeId input) { return depths[input] > 0 && (loop.steps[input].origins & loop.changing) != 0; };
+    const auto is_computed = [&](NodeId input) {
+      return depths[input] > 0 && (loop.steps[input].origins & loop.changing) != 0;
+    };
     if (std::ranges::any_of(loop.inputs(id), is_computed)) yardstick.computed_words.push_back(word);
   }
-  for (auto* words : {&yardstick.operand_words, &yardstick.used_words, &yardstick.result_words, &yardstick.computed_words}) {
+  for (auto* words :
+       {&yardstick.operand_words, &yardstick.used_words, &yardstick.result_words, &yardstick.computed_words}) {
     std::ranges::sort(*words);
     words->erase(std::ranges::unique(*words).begin(), words->end());
   }
@@ -73,16 +78,20 @@ NodeSet ancestors(const TimedLoop& loop, const std::vector<NodeId>& ends) {
 unsigned longest_path(const TimedLoop& loop) { return std::ranges::max(work_depths(loop)); }
 
 bool reaches_global_memory(const Instruction& instruction) {
-  static const std::set<std::string_view> opcodes{"LD", "LDG", "ST", "STG", "ATOM", "ATOMG", "RED", "REDG", "LDGSTS", "MEMBAR", "CCTL", "TEX", "TLD"};
+  static const std::set<std::string_view> opcodes{"LD",   "LDG",    "ST",     "STG",  "ATOM", "ATOMG", "RED",
+                                                  "REDG", "LDGSTS", "MEMBAR", "CCTL", "TEX",  "TLD"};
   const bool unknown_access = instruction.info.name.empty() && instruction.address_operand();
-  return opcodes.contains(instruction.opcode) || unknown_access || (instruction.opcode == "CALL" && instruction.has("ABS"));
+  return opcodes.contains(instruction.opcode) || unknown_access ||
+         (instruction.opcode == "CALL" && instruction.has("ABS"));
 }
 
 bool writes_global_memory(const TimedLoop& loop) {
   for (NodeId id = 0; id < loop.graph.size(); ++id) {
     const Instruction& instruction = loop.instruction(id);
-    const bool only_reads = instruction.info.op_class == OpClass::load || instruction.opcode == "MEMBAR" || instruction.opcode == "CCTL";
-    if (!reaches_global_memory(instruction) || only_reads || instruction.opcode == "LDGSTS" || loop.steps[id].slot) continue;
+    const bool only_reads =
+        instruction.info.op_class == OpClass::load || instruction.opcode == "MEMBAR" || instruction.opcode == "CCTL";
+    if (!reaches_global_memory(instruction) || only_reads || instruction.opcode == "LDGSTS" || loop.steps[id].slot)
+      continue;
     const auto is_harness_address = [&](const Source& source) {
       return source.use.operand == instruction.address_operand() && loop.is(source.node, Role::counter);
     };
@@ -111,7 +120,8 @@ Yardstick make_yardstick(TimedLoop once) {
     for (const RegisterUse use : node.access.reads) registers.insert(use.id);
   }
   yardstick.fixed_time &= yardstick.straight;
-  yardstick.registers = static_cast<unsigned>(std::distance(registers.begin(), registers.lower_bound(first_uniform_register)));
+  yardstick.registers =
+      static_cast<unsigned>(std::distance(registers.begin(), registers.lower_bound(first_uniform_register)));
   return yardstick;
 }
 

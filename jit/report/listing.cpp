@@ -11,7 +11,9 @@
 namespace opclock {
 namespace {
 
-bool is_conditional(const TimedLoop& loop, NodeId id) { return !loop.steps[id].controllers.empty() || loop.graph[id].in_subroutine(); }
+bool is_conditional(const TimedLoop& loop, NodeId id) {
+  return !loop.steps[id].controllers.empty() || loop.graph[id].in_subroutine();
+}
 
 /// The nodes to show, by address. A subroutine that is called twice is shown once.
 std::map<unsigned, NodeId> shown_nodes(const Yardstick& yardstick) {
@@ -22,12 +24,17 @@ std::map<unsigned, NodeId> shown_nodes(const Yardstick& yardstick) {
     const std::string& opcode = loop.instruction(id).opcode;
     const auto from_harness = [&](NodeId input) { return loop.is(input, Role::slot) || loop.is(input, Role::adapter); };
     switch (loop.steps[id].role) {
-      case Role::work: return true;
-      case Role::control: return opcode != "NOP" && opcode != "PMTRIG";
+      case Role::work:
+        return true;
+      case Role::control:
+        return opcode != "NOP" && opcode != "PMTRIG";
       // Straight copies share such work; between branches each copy repeats it.
-      case Role::steady: return !yardstick.straight && (feeds_work[id] || is_conditional(loop, id));
-      case Role::move: return is_conditional(loop, id) || (feeds_work[id] && !std::ranges::all_of(loop.inputs(id), from_harness));
-      default: return false;
+      case Role::steady:
+        return !yardstick.straight && (feeds_work[id] || is_conditional(loop, id));
+      case Role::move:
+        return is_conditional(loop, id) || (feeds_work[id] && !std::ranges::all_of(loop.inputs(id), from_harness));
+      default:
+        return false;
     }
   };
   std::map<unsigned, NodeId> shown;
@@ -40,11 +47,15 @@ unsigned weight_of(const Instruction& instruction) {
   switch (instruction.info.op_class) {
     case OpClass::load:
     case OpClass::atomic:
-    case OpClass::tensor: return 24;
-    case OpClass::float64: return 8;
+    case OpClass::tensor:
+      return 24;
+    case OpClass::float64:
+      return 8;
     case OpClass::half:
-    case OpClass::wide_multiply: return 6;
-    default: return instruction.scheduling.write_barrier ? 18 : 4;
+    case OpClass::wide_multiply:
+      return 6;
+    default:
+      return instruction.scheduling.write_barrier ? 18 : 4;
   }
 }
 
@@ -109,7 +120,8 @@ class Labels {
   [[nodiscard]] std::string text_of(NodeId id) const {
     const Instruction& instruction = loop_.instruction(id);
     const auto target = instruction.target();
-    return target ? instruction.text.substr(0, instruction.text.rfind("0x")) + at(landing(id, *target)) : instruction.text;
+    return target ? instruction.text.substr(0, instruction.text.rfind("0x")) + at(landing(id, *target))
+                  : instruction.text;
   }
 
  private:
@@ -117,7 +129,9 @@ class Labels {
 
   [[nodiscard]] unsigned landing(NodeId from, unsigned target) const {
     const auto next = shown_.lower_bound(target);
-    const bool stays = next != shown_.end() && (loop_.instruction(from).opcode == "CALL" || loop_.graph[next->second].in_subroutine() == loop_.graph[from].in_subroutine());
+    const bool stays =
+        next != shown_.end() && (loop_.instruction(from).opcode == "CALL" ||
+                                 loop_.graph[next->second].in_subroutine() == loop_.graph[from].in_subroutine());
     return stays ? next->first : end;
   }
 
@@ -142,7 +156,8 @@ std::vector<NodeId> hoisted_nodes(const Yardstick& yardstick) {
     pending.pop_back();
     for (const auto& [id, use] : loop.graph[reader].sources) {
       const bool is_address = loop.steps[reader].slot && use.operand == loop.instruction(reader).address_operand();
-      if (seen[id] || is_address || use.id >= local_memory || loop.is(id, Role::slot) || loop.is(id, Role::counter)) continue;
+      if (seen[id] || is_address || use.id >= local_memory || loop.is(id, Role::slot) || loop.is(id, Role::counter))
+        continue;
       seen[id] = true;
       pending.push_back(id);
       if (loop.is(id, Role::steady) && (yardstick.straight || !loop.in_trip(id))) hoisted.push_back(id);
@@ -166,7 +181,8 @@ Json evaluation_listing(const Yardstick& yardstick, const SourceLines& source_li
     row["critical"] = static_cast<bool>(critical[id]);
     row["subroutine"] = loop.graph[id].in_subroutine();
     const auto source = source_lines.find(address);
-    row["source"] = source == source_lines.end() ? Json() : Json{{"field", source->second.field}, {"line", source->second.line}};
+    row["source"] =
+        source == source_lines.end() ? Json() : Json{{"field", source->second.field}, {"line", source->second.line}};
     if (const std::string label = labels.at(address); !label.empty()) {
       row["label"] = label;
       text += label + ":\n";

@@ -17,7 +17,8 @@ struct Note {
 std::vector<Note> notes_on_code(const Subject& subject);
 
 /// How the figure's timed loop differs from the listing, or why there is none.
-std::vector<Note> notes_on_kernels(const Subject& subject, Figure figure, const Built* chosen, const std::vector<Built>& tried);
+std::vector<Note> notes_on_kernels(const Subject& subject, Figure figure, const Built* chosen,
+                                   const std::vector<Built>& tried);
 
 /// "a and b"
 std::string operand_names(const Problem& problem, OperandMask operands);

@@ -31,7 +31,10 @@ std::vector<Pipe> pipes_for(std::string_view arch) {
           {"imad", "the integer multiply pipe", 64},
           {"alu", "the integer and logic pipe", 64},
           {"xu", "the special-function pipe", 16},
-          {"fp64", "the double-precision pipe", !data_centre ? 2.0 : number == 80 ? 32.0 : 64.0},
+          {"fp64", "the double-precision pipe",
+           !data_centre   ? 2.0
+           : number == 80 ? 32.0
+                          : 64.0},
           {"lsu", "the load, store and shuffle pipe", 32},
           {"issue", "the rate at which an SM issues instructions", 128}};
 }
@@ -62,9 +65,11 @@ Json throughput_bound(const TimedLoop& loop, unsigned copies, std::string_view a
   for (const Pipe& pipe : pipes) {
     if (turns[pipe.name] == 0) continue;
     // A pipe is named before the issue rate where they give all but the same limit.
-    if (tightest == nullptr || pipe.rate / turns[pipe.name] < 0.98 * limit) tightest = &pipe, limit = pipe.rate / turns[pipe.name];
+    if (tightest == nullptr || pipe.rate / turns[pipe.name] < 0.98 * limit)
+      tightest = &pipe, limit = pipe.rate / turns[pipe.name];
   }
-  if (tightest == nullptr || per_cycle_per_sm < least_share * limit || per_cycle_per_sm > greatest_share * limit) return nullptr;
+  if (tightest == nullptr || per_cycle_per_sm < least_share * limit || per_cycle_per_sm > greatest_share * limit)
+    return nullptr;
   return {{"by", tightest->name},
           {"limit_per_cycle_per_sm", significant(limit, 4)},
           {"message", std::format("Bound by {}: an evaluation takes {} of its {} turns in each cycle.", tightest->words,

@@ -48,8 +48,9 @@ Json with_samples(Json object, const Measured& measured) {
 }  // namespace
 
 Report::Report(const std::string& arch, Json toolchain) {
-  for (const char* member : {"verdict", "latency", "throughput", "clock_mhz", "estimate", "value", "value_cases", "bound", "operand_latency",
-                             "parallelism", "accuracy", "sass", "arch", "gpu", "toolchain", "timings_ms", "notes", "error"}) {
+  for (const char* member :
+       {"verdict", "latency", "throughput", "clock_mhz", "estimate", "value", "value_cases", "bound", "operand_latency",
+        "parallelism", "accuracy", "sass", "arch", "gpu", "toolchain", "timings_ms", "notes", "error"}) {
     result_[member] = nullptr;
   }
   result_["arch"] = arch;
@@ -62,7 +63,8 @@ void Report::note(const Note& note) { result_["notes"].push_back({{"code", note.
 
 void Report::lap(std::string_view stage) {
   const Clock::time_point now = Clock::now();
-  result_["timings_ms"][stage] = hundredths(std::chrono::duration<double, std::milli>(now - std::exchange(lap_start_, now)).count());
+  result_["timings_ms"][stage] =
+      hundredths(std::chrono::duration<double, std::milli>(now - std::exchange(lap_start_, now)).count());
 }
 
 void Report::add_subject(const Subject& subject) {
@@ -70,11 +72,18 @@ void Report::add_subject(const Subject& subject) {
   for (const Note& found : notes_on_code(subject)) note(found);
   artifacts_["ptx"] = subject.once.ptx;
   artifacts_["source"] = subject.problem.source.text();
-  artifacts_["kernels"].push_back({{"name", once_kernel_name}, {"role", "once"}, {"shape", nullptr}, {"copies", 1}, {"threads", nullptr},
-                                   {"accepted", true}, {"reason", nullptr}, {"sass", kernel_listing(*subject.yardstick.loop.code)}});
+  artifacts_["kernels"].push_back({{"name", once_kernel_name},
+                                   {"role", "once"},
+                                   {"shape", nullptr},
+                                   {"copies", 1},
+                                   {"threads", nullptr},
+                                   {"accepted", true},
+                                   {"reason", nullptr},
+                                   {"sass", kernel_listing(*subject.yardstick.loop.code)}});
 }
 
-void Report::add_kernels(const Subject& subject, const std::vector<Built>& latencies, const std::vector<Built>& throughputs) {
+void Report::add_kernels(const Subject& subject, const std::vector<Built>& latencies,
+                         const std::vector<Built>& throughputs) {
   for (const auto* tried : {&latencies, &throughputs}) {
     for (const Built& built : *tried) {
       for (const BuiltKernel& kernel : built.kernels) artifacts_["kernels"].push_back(kernel_entry(built, kernel));
@@ -85,29 +94,38 @@ void Report::add_kernels(const Subject& subject, const std::vector<Built>& laten
   const Built* latency = best_latency(latencies);
   const auto adapters = [](const Built& built) {
     const auto& loop = built.kernels.back().loop;
-    return built.flaw || !loop ? 1e9 : static_cast<double>(loop->with_role(Role::adapter).size()) / built.plan().copies();
+    return built.flaw || !loop ? 1e9
+                               : static_cast<double>(loop->with_role(Role::adapter).size()) / built.plan().copies();
   };
   const auto cleanest = std::ranges::min_element(throughputs, {}, adapters);
   const Built* throughput = cleanest == throughputs.end() || cleanest->flaw ? nullptr : &*cleanest;
   expects_latency_ = latency != nullptr;
   expects_throughput_ = throughput != nullptr;
-  result_["verdict"] = subject.yardstick.work == 0 ? "free" : expects_latency_ || expects_throughput_ ? "verified" : "unverified";
+  result_["verdict"] = subject.yardstick.work == 0               ? "free"
+                       : expects_latency_ || expects_throughput_ ? "verified"
+                                                                 : "unverified";
   for (const Note& found : notes_on_kernels(subject, Figure::latency, latency, latencies)) note(found);
   for (const Note& found : notes_on_kernels(subject, Figure::throughput, throughput, throughputs)) note(found);
-  if (const auto cycles = latency == nullptr ? std::nullopt : estimate_cycles(*latency)) result_["estimate"] = {{"cycles", hundredths(*cycles)}};
+  if (const auto cycles = latency == nullptr ? std::nullopt : estimate_cycles(*latency))
+    result_["estimate"] = {{"cycles", hundredths(*cycles)}};
 }
 
 void Report::add_gpu(const GpuInfo& gpu) {
-  result_["gpu"] = {{"name", gpu.name}, {"uuid", gpu.uuid}, {"arch", gpu.arch}, {"sm_count", gpu.sm_count}, {"driver", gpu.driver}};
+  result_["gpu"] = {
+      {"name", gpu.name}, {"uuid", gpu.uuid}, {"arch", gpu.arch}, {"sm_count", gpu.sm_count}, {"driver", gpu.driver}};
 }
 
 void Report::add_value(const Subject& subject, std::span<const protocol::Leaf> leaves) {
   const std::string result = value_text(leaves, protocol::result_index);
   Json operands = Json::object();
-  for (unsigned at = 0; at < subject.problem.operands.size(); ++at) operands[subject.problem.operands[at]] = value_text(leaves, at);
+  for (unsigned at = 0; at < subject.problem.operands.size(); ++at)
+    operands[subject.problem.operands[at]] = value_text(leaves, at);
   result_["value"] = {{"result", result.empty() ? Json() : Json(result)}, {"operands", std::move(operands)}};
   if (const OperandMask kept = unprobed_operands(subject, leaves); kept != 0 && !subject.problem.fed) {
-    note({"not_probed", std::format("Other values of {} were not tried, since they could form a bad address, trap, or make a loop run on.", operand_names(subject.problem, kept))});
+    note({"not_probed",
+          std::format(
+              "Other values of {} were not tried, since they could form a bad address, trap, or make a loop run on.",
+              operand_names(subject.problem, kept))});
   }
 }
 
@@ -121,37 +139,47 @@ void Report::add_figures(const Subject& subject, const Figures& figures, std::op
   if (clock_mhz) result_["clock_mhz"] = significant(*clock_mhz, 5);
   if (figures.latency) {
     result_["latency"] = with_samples(cycles_and_ns({}, figures.latency->value), *figures.latency);
-    result_["latency"]["kind"] = figures.latency->built->plan().shape == Shape::independent ? "back_to_back" : "dependent";
+    result_["latency"]["kind"] =
+        figures.latency->built->plan().shape == Shape::independent ? "back_to_back" : "dependent";
   }
   if (figures.throughput) {
     const BuiltKernel& kernel = figures.throughput->built->kernels.back();
     const Json per_second = figures.per_second ? Json(significant(*figures.per_second, 4)) : Json();
-    result_["throughput"] = with_samples({{"per_cycle_per_sm", significant(figures.throughput->value, 5)}, {"per_second", per_second}}, *figures.throughput);
+    result_["throughput"] =
+        with_samples({{"per_cycle_per_sm", significant(figures.throughput->value, 5)}, {"per_second", per_second}},
+                     *figures.throughput);
     result_["throughput"]["threads"] = kernel.plan.threads;
     if (kernel.loop && subject.yardstick.straight) {
-      result_["bound"] = throughput_bound(*kernel.loop, kernel.plan.copies(), result_.at("arch").get<std::string>(), figures.throughput->value);
+      result_["bound"] = throughput_bound(*kernel.loop, kernel.plan.copies(), result_.at("arch").get<std::string>(),
+                                          figures.throughput->value);
     }
   }
   if ((expects_latency_ && !figures.latency) || (expects_throughput_ && !figures.per_second)) {
-    note({"disturbed", "A figure is missing because its samples never agreed: another process was using the GPU, or the code's own time varies widely."});
+    note({"disturbed",
+          "A figure is missing because its samples never agreed: another process was using the GPU, or the code's own "
+          "time varies widely."});
   }
 }
 
 void Report::add_value_cases(const Subject& subject, const std::vector<ValueCase>& cases) {
   result_["value_cases"] = Json::array();
   for (const auto& [value_class, operand, value, cycles] : cases) {
-    result_["value_cases"].push_back(cycles_and_ns({{"class", value_class}, {"operand", subject.problem.operands.at(operand)}, {"value", value}}, cycles));
+    result_["value_cases"].push_back(cycles_and_ns(
+        {{"class", value_class}, {"operand", subject.problem.operands.at(operand)}, {"value", value}}, cycles));
   }
 }
 
 void Report::add_operand_latency(const Subject& subject, const std::vector<OperandLatency>& latencies) {
   result_["operand_latency"] = Json::array();
-  for (const auto& [operand, cycles] : latencies) result_["operand_latency"].push_back(cycles_and_ns({{"operand", subject.problem.operands.at(operand)}}, cycles));
+  for (const auto& [operand, cycles] : latencies)
+    result_["operand_latency"].push_back(cycles_and_ns({{"operand", subject.problem.operands.at(operand)}}, cycles));
 }
 
 void Report::add_parallelism(const std::vector<ParallelismPoint>& points) {
   result_["parallelism"] = Json::array();
-  for (const auto& [warps, chains, rate] : points) result_["parallelism"].push_back({{"warps", warps}, {"chains", chains}, {"per_cycle_per_sm", significant(rate, 4)}});
+  for (const auto& [warps, chains, rate] : points)
+    result_["parallelism"].push_back(
+        {{"warps", warps}, {"chains", chains}, {"per_cycle_per_sm", significant(rate, 4)}});
 }
 
 Outcome Report::finish(std::string status) {

@@ -55,7 +55,8 @@ struct KernelTexts {
     for (const BuiltKernel& kernel : built.kernels) {
       const KernelPlan& plan = kernel.plan;
       const std::string name = plan.name + std::string(suffix);
-      definitions += kernel.source | std::views::split(plan.name) | std::views::join_with(name) | std::ranges::to<std::string>();
+      definitions +=
+          kernel.source | std::views::split(plan.name) | std::views::join_with(name) | std::ranges::to<std::string>();
       declarations += std::format("OPCLOCK_KERNEL({})\n", name);
       const protocol::Arguments arguments = usual_arguments(subject, plan);
       entries += std::format("\n      {{{}, {}, {}, {}, {}}},", name, plan.threads, plan.copies(),

@@ -21,9 +21,9 @@ constexpr std::size_t max_line_bytes = 256;
 constexpr std::size_t max_name_bytes = 64;
 constexpr std::size_t max_list_items = 32;
 
-constexpr std::array<std::string_view, 15> request_fields{"expr", "type",  "args",     "prelude", "setup",
-                                                          "flags", "feed",  "sweep",    "accuracy", "explain",
-                                                          "gpu",  "arch",  "author",   "title",   "tags"};
+constexpr std::array<std::string_view, 15> request_fields{"expr",  "type", "args",   "prelude",  "setup",
+                                                          "flags", "feed", "sweep",  "accuracy", "explain",
+                                                          "gpu",   "arch", "author", "title",    "tags"};
 constexpr std::array<std::string_view, 2> accuracy_fields{"reference", "over"};
 
 /// Unwinds the parse; parse_request turns it into a value.
@@ -56,8 +56,11 @@ void refuse_unknown_fields(const Json& object, std::span<const std::string_view>
   for (const auto& [name, value] : object.items()) {
     if (std::ranges::contains(known, name)) continue;
     const std::string_view start = std::string_view(name).substr(0, max_name_bytes);
-    const auto distance = [&](std::string_view field) { return start.starts_with(field) ? 0 : edit_distance(start, field); };
-    refuse(std::format(R"(unknown field {}; did you mean "{}"?)", quoted_text(name), std::ranges::min(known, {}, distance)));
+    const auto distance = [&](std::string_view field) {
+      return start.starts_with(field) ? 0 : edit_distance(start, field);
+    };
+    refuse(std::format(R"(unknown field {}; did you mean "{}"?)", quoted_text(name),
+                       std::ranges::min(known, {}, distance)));
   }
 }
 
@@ -65,7 +68,8 @@ void refuse_unknown_fields(const Json& object, std::span<const std::string_view>
 std::string clean_text(const Json& value, std::string_view field, std::size_t limit) {
   if (!value.is_string()) refuse(std::format("{} must be a string, not {}", field, value.type_name()));
   std::string_view rest = value.get_ref<const std::string&>();
-  if (rest.size() > limit) refuse(std::format("{} has {} bytes; the limit is {}", field, rest.size(), limit), "too_large");
+  if (rest.size() > limit)
+    refuse(std::format("{} has {} bytes; the limit is {}", field, rest.size(), limit), "too_large");
   if (rest.contains('\0')) refuse(std::format("{} holds a NUL character", field));
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> unseen{
       {{"\r\n", "\n"}, {"\r", "\n"}, {"\uFEFF", ""}, {"\u200B", ""}, {"\u00A0", " "}}};
@@ -120,7 +124,8 @@ std::vector<std::string> parse_flags(const Json& body) {
   std::vector<std::string> flags = list_field(body, "flags", clean_line, max_line_bytes);
   for (std::string& flag : flags) {
     const auto canonical = canonical_flag(flag);
-    if (!canonical) refuse(std::format("flag {} is not allowed. Give one flag a string: {}", quoted_text(flag), allowed_flags()));
+    if (!canonical)
+      refuse(std::format("flag {} is not allowed. Give one flag a string: {}", quoted_text(flag), allowed_flags()));
     flag = *canonical;
   }
   return flags;
@@ -132,15 +137,19 @@ std::vector<SweepAxis> parse_sweep(const Json& sweep) {
   std::vector<SweepAxis> axes;
   std::size_t runs = 1;
   for (const auto& [name, values] : sweep.items()) {
-    if (!is_identifier(name) || name.size() > max_name_bytes) refuse(std::format("sweep name {} is not a C++ name", quoted_text(name)));
-    if (!values.is_array() || values.empty()) refuse(std::format("sweep.{} must be an array of at least one value", name));
+    if (!is_identifier(name) || name.size() > max_name_bytes)
+      refuse(std::format("sweep name {} is not a C++ name", quoted_text(name)));
+    if (!values.is_array() || values.empty())
+      refuse(std::format("sweep.{} must be an array of at least one value", name));
     runs *= values.size();
-    if (runs > max_runs_per_call) refuse(std::format("the sweep has more than {} combinations", max_runs_per_call), "too_large");
+    if (runs > max_runs_per_call)
+      refuse(std::format("the sweep has more than {} combinations", max_runs_per_call), "too_large");
     SweepAxis& axis = axes.emplace_back(name);
     for (const Json& value : values) {
       const bool literal = value.is_number() || value.is_boolean();
       axis.values.push_back(literal ? value.dump() : clean_line(value, "a value of sweep." + name, max_line_bytes));
-      if (!is_macro_value(axis.values.back())) refuse(std::format("a value of sweep.{} holds a comment or backslash", name));
+      if (!is_macro_value(axis.values.back()))
+        refuse(std::format("a value of sweep.{} holds a comment or backslash", name));
     }
   }
   return axes;
@@ -153,7 +162,8 @@ AccuracyRequest parse_accuracy(const Json& accuracy) {
   if (parsed.reference.empty()) refuse("accuracy.reference is required");
   const Json* over = member(accuracy, "over");
   if (over == nullptr) return parsed;
-  if (!over->is_object() || over->size() > max_list_items) refuse(R"(accuracy.over must be an object such as {"a": [0, 1]})");
+  if (!over->is_object() || over->size() > max_list_items)
+    refuse(R"(accuracy.over must be an object such as {"a": [0, 1]})");
   for (const auto& [name, range] : over->items()) {
     if (!is_identifier(name) || !range.is_array() || range.size() != 2 || !range[0].is_number() ||
         !range[1].is_number() || range[0] > range[1]) {
@@ -176,7 +186,8 @@ Request parse_or_refuse(const Json& body) {
   Request request;
   request.expr = text_field(body, "expr", clean_text, max_code_bytes);
   if (request.expr.empty()) refuse("expr is required");
-  if (std::string type = text_field(body, "type", clean_line, max_line_bytes); !type.empty()) request.type = std::move(type);
+  if (std::string type = text_field(body, "type", clean_line, max_line_bytes); !type.empty())
+    request.type = std::move(type);
   request.args = list_field(body, "args", clean_text, max_arg_bytes);
   request.prelude = text_field(body, "prelude", clean_text, max_prelude_bytes);
   request.setup = text_field(body, "setup", clean_text, max_code_bytes);
@@ -191,7 +202,8 @@ Request parse_or_refuse(const Json& body) {
   }
   request.gpu = text_field(body, "gpu", clean_line, max_line_bytes);
   request.arch = text_field(body, "arch", clean_line, max_name_bytes);
-  if (!request.arch.empty() && !is_arch(request.arch)) refuse(std::format("arch must look like sm_90, not {}", quoted_text(request.arch)));
+  if (!request.arch.empty() && !is_arch(request.arch))
+    refuse(std::format("arch must look like sm_90, not {}", quoted_text(request.arch)));
   request.author = text_field(body, "author", clean_line, max_name_bytes);
   request.title = text_field(body, "title", clean_line, max_line_bytes);
   request.tags = list_field(body, "tags", clean_line, max_name_bytes);
@@ -203,7 +215,8 @@ Json sweep_value(const std::string& text) {
   constexpr std::int64_t largest_exact = 1LL << 53U;
   std::int64_t number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number);
-  return std::to_string(number) == text && number >= -largest_exact && number <= largest_exact ? Json(number) : Json(text);
+  return std::to_string(number) == text && number >= -largest_exact && number <= largest_exact ? Json(number)
+                                                                                               : Json(text);
 }
 
 }  // namespace
@@ -241,11 +254,14 @@ Json to_json(const Request& request) {
     accuracy = {{"reference", request.accuracy->reference}, {"over", Json::object()}};
     for (const auto& range : request.accuracy->over) accuracy["over"][range.operand] = {range.low, range.high};
   }
-  return {{"expr", request.expr},        {"type", request.type},         {"args", request.args},
-          {"prelude", request.prelude},  {"setup", request.setup},       {"flags", request.flags},
-          {"feed", or_null(request.feed)}, {"sweep", sweep},             {"accuracy", accuracy},
-          {"explain", request.explain},  {"gpu", or_null(request.gpu)},  {"arch", or_null(request.arch)},
-          {"author", request.author},    {"title", request.title},       {"tags", request.tags}};
+  return {{"expr", request.expr},          {"type", request.type},
+          {"args", request.args},          {"prelude", request.prelude},
+          {"setup", request.setup},        {"flags", request.flags},
+          {"feed", or_null(request.feed)}, {"sweep", sweep},
+          {"accuracy", accuracy},          {"explain", request.explain},
+          {"gpu", or_null(request.gpu)},   {"arch", or_null(request.arch)},
+          {"author", request.author},      {"title", request.title},
+          {"tags", request.tags}};
 }
 
 }  // namespace opclock

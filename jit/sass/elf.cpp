@@ -37,7 +37,8 @@ std::optional<std::vector<ElfSection>> elf_sections(std::string_view cubin) {
     const Elf64_Shdr entry = section(index);
     if (entry.sh_name >= names->size()) return std::nullopt;
     const std::string_view name = names->substr(entry.sh_name);
-    const auto bytes = entry.sh_type == SHT_PROGBITS ? slice(cubin, entry.sh_offset, entry.sh_size) : std::string_view();
+    const auto bytes =
+        entry.sh_type == SHT_PROGBITS ? slice(cubin, entry.sh_offset, entry.sh_size) : std::string_view();
     if (!bytes) return std::nullopt;
     sections.push_back({name.substr(0, name.find('\0')), *bytes, entry.sh_size});
   }

@@ -22,7 +22,9 @@ std::string_view take_word(std::string_view& text) {
 Scheduling decode_scheduling(std::string_view encoding) {
   std::uint64_t high = 0;
   std::memcpy(&high, encoding.data() + sizeof high, sizeof high);
-  const auto bits = [&](unsigned first, unsigned count) { return static_cast<unsigned>(high >> (first - 64)) & ((1U << count) - 1); };
+  const auto bits = [&](unsigned first, unsigned count) {
+    return static_cast<unsigned>(high >> (first - 64)) & ((1U << count) - 1);
+  };
   const auto barrier = [](unsigned index) { return index == 7 ? std::nullopt : std::optional(index); };
   return {bits(105, 4), bits(109, 1) == 0, barrier(bits(110, 3)), barrier(bits(113, 3)), bits(116, 6), bits(122, 3)};
 }
@@ -30,12 +32,15 @@ Scheduling decode_scheduling(std::string_view encoding) {
 /// Some opcodes serve several purposes, which their modifiers and operands tell apart.
 void refine_class(Instruction& instruction) {
   const auto& operands = instruction.operands;
-  const auto is_zero = [&](std::size_t at) { return at < operands.size() && (operands[at] == "RZ" || operands[at] == "-RZ"); };
+  const auto is_zero = [&](std::size_t at) {
+    return at < operands.size() && (operands[at] == "RZ" || operands[at] == "-RZ");
+  };
   OpcodeInfo& info = instruction.info;
   if (info.name == "IMAD" && (instruction.has("WIDE") || instruction.has("HI"))) {
     info.op_class = OpClass::wide_multiply;
   } else if ((info.name == "IMAD" || info.name == "HFMA2") && is_zero(1) && is_zero(2) && !instruction.has("X")) {
-    const bool negates = info.name == "IMAD" && (operands.back().starts_with("-R") || operands.back().starts_with("~R"));
+    const bool negates =
+        info.name == "IMAD" && (operands.back().starts_with("-R") || operands.back().starts_with("~R"));
     if (!negates) info.op_class = OpClass::move;
   } else if (instruction.text.contains("SR_CLOCK") || instruction.text.contains("SR_GLOBALTIMER") ||
              (info.name == "CALL" && instruction.has("ABS"))) {
@@ -52,7 +57,8 @@ Instruction parse_instruction(std::string_view text) {
   const std::string_view mnemonic = take_word(text);
   instruction.opcode = mnemonic.substr(0, mnemonic.find('.'));
   instruction.modifiers = mnemonic.substr(instruction.opcode.size());
-  for (const auto operand : std::views::split(text, ',')) instruction.operands.emplace_back(trimmed(std::string_view(operand)));
+  for (const auto operand : std::views::split(text, ','))
+    instruction.operands.emplace_back(trimmed(std::string_view(operand)));
   instruction.info = opcode_info(instruction.opcode);
   refine_class(instruction);
   return instruction;
@@ -68,7 +74,8 @@ std::optional<std::uint64_t> immediate(std::string_view operand) {
 }
 
 bool Instruction::has(std::string_view modifier) const {
-  return std::ranges::any_of(std::views::split(modifiers, '.'), [&](auto part) { return std::string_view(part) == modifier; });
+  return std::ranges::any_of(std::views::split(modifiers, '.'),
+                             [&](auto part) { return std::string_view(part) == modifier; });
 }
 
 std::optional<unsigned> Instruction::target() const {
@@ -78,8 +85,11 @@ std::optional<unsigned> Instruction::target() const {
 }
 
 std::optional<std::size_t> Instruction::address_operand() const {
-  const auto is_address = [](const std::string& operand) { return operand.contains("[R") || operand.contains("[UR") || operand.starts_with('['); };
-  const auto found = std::ranges::find_if(operands, [&](const std::string& operand) { return is_address(operand) && !operand.ends_with("][RZ]"); });
+  const auto is_address = [](const std::string& operand) {
+    return operand.contains("[R") || operand.contains("[UR") || operand.starts_with('[');
+  };
+  const auto found = std::ranges::find_if(
+      operands, [&](const std::string& operand) { return is_address(operand) && !operand.ends_with("][RZ]"); });
   return found == operands.end() ? std::nullopt : std::optional(static_cast<std::size_t>(found - operands.begin()));
 }
 
@@ -89,10 +99,15 @@ std::optional<std::vector<Instruction>> parse_listing(std::string_view listing, 
     const std::string_view line = trimmed(std::string_view(piece));
     const std::size_t close = line.find("*/");
     const std::size_t end = line.rfind(';');
-    if (!line.starts_with("/*") || close == std::string_view::npos || close < 2 || end == std::string_view::npos || end < close) continue;
+    if (!line.starts_with("/*") || close == std::string_view::npos || close < 2 || end == std::string_view::npos ||
+        end < close)
+      continue;
     const std::size_t address = instructions.size() * instruction_bytes;
-    if (immediate("0x" + std::string(line.substr(2, close - 2))) != address || address + instruction_bytes > code.size()) return std::nullopt;
-    Instruction& instruction = instructions.emplace_back(parse_instruction(trimmed(line.substr(close + 2, end - close - 2))));
+    if (immediate("0x" + std::string(line.substr(2, close - 2))) != address ||
+        address + instruction_bytes > code.size())
+      return std::nullopt;
+    Instruction& instruction =
+        instructions.emplace_back(parse_instruction(trimmed(line.substr(close + 2, end - close - 2))));
     instruction.address = static_cast<unsigned>(address);
     instruction.scheduling = decode_scheduling(code.substr(address, instruction_bytes));
   }

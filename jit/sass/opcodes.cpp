@@ -150,9 +150,22 @@ constexpr auto opcodes = std::to_array<OpcodeInfo>({
 }  // namespace
 
 std::string_view name_of(OpClass op_class) {
-  static constexpr std::array<std::string_view, op_class_count> names{
-      "control", "move", "integer and logic", "wide multiply", "float", "half", "double", "special-function",
-      "conversion", "warp", "tensor", "load", "store", "atomic", "ordering", "other"};
+  static constexpr std::array<std::string_view, op_class_count> names{"control",
+                                                                      "move",
+                                                                      "integer and logic",
+                                                                      "wide multiply",
+                                                                      "float",
+                                                                      "half",
+                                                                      "double",
+                                                                      "special-function",
+                                                                      "conversion",
+                                                                      "warp",
+                                                                      "tensor",
+                                                                      "load",
+                                                                      "store",
+                                                                      "atomic",
+                                                                      "ordering",
+                                                                      "other"};
   return names.at(static_cast<std::size_t>(op_class));
 }
 
@@ -165,7 +178,8 @@ OpcodeInfo opcode_info(std::string_view opcode) {
   if (opcode.ends_with("32I")) opcode.remove_suffix(opcode.ends_with("_32I") ? 4 : 3);
   if (const auto found = by_name.find(opcode); found != by_name.end()) return found->second;
   // UIADD3 is IADD3 done once for the whole warp, and so on.
-  if (const auto found = opcode.starts_with('U') ? by_name.find(opcode.substr(1)) : by_name.end(); found != by_name.end()) {
+  if (const auto found = opcode.starts_with('U') ? by_name.find(opcode.substr(1)) : by_name.end();
+      found != by_name.end()) {
     return {found->second.name, found->second.op_class, "uniform", found->second.meaning};
   }
   return {};

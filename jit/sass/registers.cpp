@@ -21,15 +21,19 @@ void each_register(std::string_view operand, Visit visit) {
     for (Register id = first_predicate; id < first_predicate + 7; ++id) visit(id, false);
   }
   for (std::size_t at = 0; at < operand.size(); ++at) {
-    if (at > 0 && (std::isalnum(static_cast<unsigned char>(operand[at - 1])) != 0 || operand[at - 1] == '_' || operand[at - 1] == '.')) continue;
+    if (at > 0 && (std::isalnum(static_cast<unsigned char>(operand[at - 1])) != 0 || operand[at - 1] == '_' ||
+                   operand[at - 1] == '.'))
+      continue;
     const bool uniform = operand[at] == 'U';
     const std::string_view name = operand.substr(at + (uniform ? 1 : 0));
     if (!name.starts_with('R') && !name.starts_with('P')) continue;
     unsigned number = 0;
     const auto [end, error] = std::from_chars(name.begin() + 1, name.end(), number);
     if (error != std::errc() || number > (name[0] == 'R' ? 254U : 6U)) continue;
-    const Register first = name[0] == 'R' ? (uniform ? first_uniform_register : 0) : (uniform ? first_uniform_predicate : first_predicate);
-    visit(static_cast<Register>(first + number), std::string_view(end, name.end()).starts_with(".64") || operand.contains("F32x2"));
+    const Register first =
+        name[0] == 'R' ? (uniform ? first_uniform_register : 0) : (uniform ? first_uniform_predicate : first_predicate);
+    visit(static_cast<Register>(first + number),
+          std::string_view(end, name.end()).starts_with(".64") || operand.contains("F32x2"));
   }
 }
 
@@ -37,8 +41,11 @@ void each_register(std::string_view operand, Visit visit) {
 std::size_t result_operands(const Instruction& instruction) {
   const auto& operands = instruction.operands;
   const OpClass op_class = instruction.info.op_class;
-  const bool waits = op_class == OpClass::ordering && !instruction.opcode.contains("S2") && !instruction.opcode.contains("GMMA");
-  if (operands.empty() || operands[0].contains('[') || waits || (op_class == OpClass::control && instruction.opcode != "BMOV")) return 0;
+  const bool waits =
+      op_class == OpClass::ordering && !instruction.opcode.contains("S2") && !instruction.opcode.contains("GMMA");
+  if (operands.empty() || operands[0].contains('[') || waits ||
+      (op_class == OpClass::control && instruction.opcode != "BMOV"))
+    return 0;
   const bool predicate_first = is_predicate(operands[0]);
   const std::size_t most = predicate_first ? 2 : 3;
   const std::size_t sources = instruction.opcode == "B2R" ? 0 : 1;
@@ -50,7 +57,8 @@ std::size_t result_operands(const Instruction& instruction) {
 }
 
 unsigned matrix_width(const Instruction& instruction, std::size_t position) {
-  std::string shape = instruction.modifiers.substr(std::min(instruction.modifiers.find_first_of("18"), instruction.modifiers.size()));
+  std::string shape =
+      instruction.modifiers.substr(std::min(instruction.modifiers.find_first_of("18"), instruction.modifiers.size()));
   std::erase(shape, 'x');
   const unsigned m = shape.starts_with("16") ? 16 : 8;
   unsigned k = 0;
@@ -71,7 +79,8 @@ unsigned conversion_width(const Instruction& instruction, bool is_result) {
   const bool wide_integer = instruction.has("S64") || instruction.has("U64");
   bool wide = instruction.has("F64");
   if (name == "F2F") {
-    const std::size_t first = std::min({instruction.modifiers.find(".F16"), instruction.modifiers.find(".BF16"), instruction.modifiers.find(".F32")});
+    const std::size_t first = std::min(
+        {instruction.modifiers.find(".F16"), instruction.modifiers.find(".BF16"), instruction.modifiers.find(".F32")});
     wide = wide && (instruction.modifiers.find(".F64") < first) == is_result;
   } else if (name != "FRND" && (name == "F2I") == is_result) {
     wide = wide_integer;
@@ -83,25 +92,33 @@ unsigned conversion_width(const Instruction& instruction, bool is_result) {
 unsigned operand_width(const Instruction& instruction, std::size_t position) {
   const std::string_view name = instruction.info.name;
   switch (instruction.info.op_class) {
-    case OpClass::float64: return 2;
-    case OpClass::tensor: return std::clamp(matrix_width(instruction, position), 1U, 16U);
-    case OpClass::convert: return conversion_width(instruction, position == 0);
-    case OpClass::wide_multiply: return position == 3 || (position == 0 && instruction.has("WIDE")) ? 2 : 1;
-    default: break;
+    case OpClass::float64:
+      return 2;
+    case OpClass::tensor:
+      return std::clamp(matrix_width(instruction, position), 1U, 16U);
+    case OpClass::convert:
+      return conversion_width(instruction, position == 0);
+    case OpClass::wide_multiply:
+      return position == 3 || (position == 0 && instruction.has("WIDE")) ? 2 : 1;
+    default:
+      break;
   }
   if (name == "LDSM" || name == "STSM") return instruction.has("4") ? 4 : instruction.has("2") ? 2 : 1;
   if (name == "CS2R" || name == "CS2UR") return instruction.has("32") ? 1 : 2;
   if (name == "SHF" || name == "MUFU") return 1;
   if (name == "LEPC" || name == "FADD2" || name == "FMUL2" || name == "FFMA2") return position == 0 ? 2 : 1;
   if (instruction.has("256") || instruction.has("128") || instruction.has("F32x4")) return 4;
-  const bool wide = instruction.has("64") || instruction.has("S64") || instruction.has("U64") || instruction.has("F64") || instruction.has("F32x2");
+  const bool wide = instruction.has("64") || instruction.has("S64") || instruction.has("U64") ||
+                    instruction.has("F64") || instruction.has("F32x2");
   return wide ? 2 : 1;
 }
 
 void add_memory(const Instruction& instruction, RegisterAccess& access) {
   const OpClass op_class = instruction.info.op_class;
   const std::string_view name = instruction.info.name;
-  if (name == "LDC" || name == "LDCU" || (op_class != OpClass::load && op_class != OpClass::store && op_class != OpClass::atomic)) return;
+  if (name == "LDC" || name == "LDCU" ||
+      (op_class != OpClass::load && op_class != OpClass::store && op_class != OpClass::atomic))
+    return;
   const Register memory = instruction.is_local_access() ? local_memory : other_memory;
   access.reads.push_back({memory, no_operand});
   if (op_class != OpClass::load) access.writes.push_back(memory);
@@ -131,7 +148,9 @@ RegisterAccess register_access(const Instruction& instruction) {
   }
   if (instruction.opcode == "R2P" || instruction.opcode == "P2R") {
     const std::uint64_t mask = instruction.operands.empty() ? 0 : immediate(instruction.operands.back()).value_or(0x7f);
-    const auto is_left_out = [&](Register id) { return id >= first_predicate && id < first_uniform_predicate && (mask >> (id - first_predicate) & 1U) == 0; };
+    const auto is_left_out = [&](Register id) {
+      return id >= first_predicate && id < first_uniform_predicate && (mask >> (id - first_predicate) & 1U) == 0;
+    };
     std::erase_if(access.writes, is_left_out);
     std::erase_if(access.reads, [&](RegisterUse use) { return use.operand != no_operand && is_left_out(use.id); });
   }

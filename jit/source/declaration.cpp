@@ -52,17 +52,23 @@ std::expected<Declaration, Diagnostic> parse_declaration(std::string_view text, 
   const std::size_t end = tokens->empty() ? 0 : end_of_name(*tokens);
   const Token* name = end == 0 ? nullptr : &(*tokens)[end - 1];
   if (name == nullptr || name->kind != TokenKind::identifier || is_type_keyword(name->text)) {
-    return fail(name == nullptr ? 0 : name->offset, "expected a declaration with a type and a name, such as float a = 1.5f");
+    return fail(name == nullptr ? 0 : name->offset,
+                "expected a declaration with a type and a name, such as float a = 1.5f");
   }
-  if (const Token* extra = second_declarator(*tokens, end)) return fail(extra->offset, "declare one operand in each string");
+  if (const Token* extra = second_declarator(*tokens, end))
+    return fail(extra->offset, "declare one operand in each string");
 
-  Declaration declaration{field, std::string(text.substr(0, tokens->back().offset + tokens->back().text.size())), std::string(name->text)};
+  Declaration declaration{field, std::string(text.substr(0, tokens->back().offset + tokens->back().text.size())),
+                          std::string(name->text)};
   declaration.has_type = false;
   for (std::size_t at = 0; at + 1 < end; ++at) {
     const Token& token = (*tokens)[at];
-    static constexpr std::array<std::string_view, 7> refused{"&", "&&", "static", "extern", "__shared__", "__device__", "__constant__"};
+    static constexpr std::array<std::string_view, 7> refused{"&",          "&&",         "static",      "extern",
+                                                             "__shared__", "__device__", "__constant__"};
     if (token.depth == 0 && std::ranges::contains(refused, token.text)) {
-      return fail(token.offset, std::format("an operand is a plain value, without {}; data in memory belongs in the prelude", token.text));
+      return fail(
+          token.offset,
+          std::format("an operand is a plain value, without {}; data in memory belongs in the prelude", token.text));
     }
     declaration.is_constexpr |= token.is("constexpr");
     declaration.has_type |= !token.is("const") && !token.is("constexpr");

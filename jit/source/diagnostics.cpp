@@ -34,7 +34,8 @@ std::optional<Entry> parse_heading(std::string_view line) {
   const std::string_view rest = line.substr(close + 3);
   const std::size_t colon = rest.find(": ");
   if (colon == std::string_view::npos) return std::nullopt;
-  return Entry{line.substr(0, open).ends_with(".cu"), number_at(line.substr(open + 1)), 1, rest.substr(0, colon), rest.substr(colon + 2)};
+  return Entry{line.substr(0, open).ends_with(".cu"), number_at(line.substr(open + 1)), 1, rest.substr(0, colon),
+               rest.substr(colon + 2)};
 }
 
 std::vector<Entry> parse_log(std::string_view log) {
@@ -45,10 +46,12 @@ std::vector<Entry> parse_log(std::string_view log) {
     if (first == std::string_view::npos) continue;
     if (auto entry = parse_heading(line)) {
       entries.push_back(*entry);
-    } else if (first == 0 && (line.contains("error") || line.contains("fatal") || line.contains("Error")) && !line.contains("detected in")) {
+    } else if (first == 0 && (line.contains("error") || line.contains("fatal") || line.contains("Error")) &&
+               !line.contains("detected in")) {
       // ptxas and the optimiser name no line of the source.
       const std::size_t colon = line.starts_with("ptxas") ? line.find(": ") : std::string_view::npos;
-      entries.push_back({.severity = "error", .message = colon == std::string_view::npos ? line : line.substr(colon + 2)});
+      entries.push_back(
+          {.severity = "error", .message = colon == std::string_view::npos ? line : line.substr(colon + 2)});
     } else if (entries.empty()) {
       continue;
     } else if (line.substr(first) == "^") {
@@ -67,7 +70,10 @@ std::string with_advice(std::string_view message, std::string_view field) {
   if (text.starts_with("identifier \"") && text.ends_with("\" is undefined") && field == "expr") {
     const std::string name = text.substr(12, text.find('"', 12) - 12);
     if (name == "lane") return text + R"(. It is for initialisers: declare an operand such as "int i = lane" in args)";
-    return text + std::format(R"(. Declare an operand in args, such as "float {}", or a function or type in the prelude. Only single letters need no declaration)", name);
+    return text +
+           std::format(
+               R"(. Declare an operand in args, such as "float {}", or a function or type in the prelude. Only single letters need no declaration)",
+               name);
   }
   if (text.contains("could not open source file") || text.contains("cannot open source file")) {
     return text.substr(0, text.find(" (no dir")) + ". Only the toolkit's device headers and libcu++ can be included";
@@ -120,7 +126,9 @@ std::vector<Diagnostic> warnings_in_log(std::string_view log, const SourceText& 
     const bool unused = entry.message.contains("never referenced") || entry.message.contains("never used");
     if (!entry.severity.starts_with("warning") || !entry.in_source || unused) continue;
     const auto origin = source.origin(entry.line);
-    if (origin && !origin->after_column) add_once(warnings, {origin->field, origin->line, entry.column, std::string(entry.message.substr(0, max_message_bytes))});
+    if (origin && !origin->after_column)
+      add_once(warnings,
+               {origin->field, origin->line, entry.column, std::string(entry.message.substr(0, max_message_bytes))});
   }
   return warnings;
 }

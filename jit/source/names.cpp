@@ -28,9 +28,12 @@ bool follows_type(const Tokens& tokens, std::size_t index) {
   while (is_any(token_at(tokens, at), {"*", "&", "&&"})) --at;
   const Token& type = token_at(tokens, at);
   if (type.is(">")) return is_any(token_at(tokens, index + 1), {"=", "{"});
-  if (type.kind != TokenKind::identifier || is_any(type, {"return", "else", "case", "do", "sizeof", "and", "or", "not", "xor"})) return false;
+  if (type.kind != TokenKind::identifier ||
+      is_any(type, {"return", "else", "case", "do", "sizeof", "and", "or", "not", "xor"}))
+    return false;
   // `x * y` is a product unless it is plainly a declaration.
-  return at == index - 1 || is_type_keyword(type.text) || (begins_statement(tokens, at) && token_at(tokens, index + 1).is("="));
+  return at == index - 1 || is_type_keyword(type.text) ||
+         (begins_statement(tokens, at) && token_at(tokens, index + 1).is("="));
 }
 
 /// The names that tokens declare, each with its token's index. Covers `float s, c;` and `auto [p, q]`.
@@ -42,7 +45,8 @@ std::vector<std::size_t> declared_indices(const Tokens& tokens) {
     declaring_depths.erase(declaring_depths.lower_bound(token.depth + (token.is(";") ? 0 : 1)), declaring_depths.end());
     if (token.kind != TokenKind::identifier || is_type_keyword(token.text)) continue;
     const Token& before = token_at(tokens, at - 1);
-    const bool listed = declaring_depths.contains(token.depth) && (before.is(",") || (before.is("*") && token_at(tokens, at - 2).is(",")));
+    const bool listed = declaring_depths.contains(token.depth) &&
+                        (before.is(",") || (before.is("*") && token_at(tokens, at - 2).is(",")));
     const bool bound = before.is("[") && (token_at(tokens, at - 2).is("auto") || token_at(tokens, at - 3).is("auto"));
     if (listed || bound || follows_type(tokens, at)) {
       found.push_back(at);
@@ -72,7 +76,8 @@ Names macro_names(const Tokens& tokens) {
     if (token.kind != TokenKind::directive) continue;
     const std::string_view line = token.text.substr(1);
     const auto words = tokenize(line.substr(0, line.find_first_of("(\"'/\\[{")), "");
-    if (words && words->size() >= 2 && (*words)[0].is("define") && (*words)[1].kind == TokenKind::identifier) names.emplace((*words)[1].text);
+    if (words && words->size() >= 2 && (*words)[0].is("define") && (*words)[1].kind == TokenKind::identifier)
+      names.emplace((*words)[1].text);
   }
   return names;
 }
@@ -88,11 +93,13 @@ PreludeNames prelude_names(const Tokens& prelude) {
     if (token.depth == 0 && token.is("__shared__")) add_shared_variables(prelude, at, names.shared_variables);
     const Token& before = token_at(prelude, at - 1);
     const bool enumerator = in_enum && token.depth == 1 && is_any(before, {"{", ","});
-    const bool after_body = token.depth == 0 && is_any(before, {"}", "*", ">"}) && is_any(token_at(prelude, at + 1), {";", "[", "="});
+    const bool after_body =
+        token.depth == 0 && is_any(before, {"}", "*", ">"}) && is_any(token_at(prelude, at + 1), {";", "[", "="});
     if (enumerator || after_body) names.declared.emplace(token.text);
   }
   for (const std::size_t at : declared_indices(prelude)) {
-    const bool template_parameter = is_any(token_at(prelude, at + 1), {">", ","}) && is_any(token_at(prelude, at - 2), {"<", ","});
+    const bool template_parameter =
+        is_any(token_at(prelude, at + 1), {">", ","}) && is_any(token_at(prelude, at - 2), {"<", ","});
     if (prelude[at].depth == 0 && !template_parameter) names.declared.emplace(prelude[at].text);
   }
   return names;
@@ -106,7 +113,8 @@ Names undeclared_letters(const Tokens& code) {
   std::vector<std::pair<std::string_view, int>> locals;
   for (std::size_t at = 0; at < code.size(); ++at) {
     const Token& token = code[at];
-    if (token.is("}") || token.is(";")) std::erase_if(locals, [&](const auto& local) { return local.second > token.depth; });
+    if (token.is("}") || token.is(";"))
+      std::erase_if(locals, [&](const auto& local) { return local.second > token.depth; });
     if (token.kind != TokenKind::identifier || token.text.size() != 1 || std::isalpha(token.text[0]) == 0) continue;
     if (std::ranges::binary_search(declarations, at)) {
       const bool bound = is_any(token_at(code, at + 1), {"]"}) || token_at(code, at - 1).is("[");

@@ -90,7 +90,8 @@ SourceText includes(const Parsed& parsed, std::string& prelude) {
   declared.insert(parsed.macros.begin(), parsed.macros.end());
   for (const Declaration& declaration : parsed.declarations) declared.insert(declaration.name);
   SourceText text;
-  for (const std::string& header : headers_needed(parsed.used, declared)) text.add(std::format("#include <{}>\n", header));
+  for (const std::string& header : headers_needed(parsed.used, declared))
+    text.add(std::format("#include <{}>\n", header));
   for (const Token& token : parsed.prelude) {
     if (!token.text.starts_with("#include <") || token.text.contains('\n')) break;
     text.add_field("prelude", token.text, diagnostic_at(prelude, token.offset, "", "").line);
@@ -108,8 +109,10 @@ SourceText declare(const Request& request, const Parsed& parsed, const Declarati
     text.add_field(declaration.field, declaration.text);
   }
   if (declaration.has_initialiser || declaration.is_constexpr) return text.add(";\n");
-  const auto position = std::ranges::count_if(parsed.declarations, [&](const auto& other) { return other.name < declaration.name; });
-  if (declaration.is_array) return text.add(std::format(" = {{}}; opclock_fill<{}>({}, {});\n", split, declaration.name, position));
+  const auto position =
+      std::ranges::count_if(parsed.declarations, [&](const auto& other) { return other.name < declaration.name; });
+  if (declaration.is_array)
+    return text.add(std::format(" = {{}}; opclock_fill<{}>({}, {});\n", split, declaration.name, position));
   return text.add(std::format(" = opclock_ordinary<{}, decltype({})>({});\n", split, declaration.name, position));
 }
 
@@ -130,7 +133,9 @@ std::string each_operand(const Problem& problem, std::format_string<const std::s
 
 /// Macros with reserved names configure the toolkit's headers, so they go to the compiler. The rest are defined after
 /// the headers, which they could otherwise break.
-bool configures_headers(std::string_view name) { return name.starts_with('_') || name.starts_with("CUDA_") || name == "NDEBUG"; }
+bool configures_headers(std::string_view name) {
+  return name.starts_with('_') || name.starts_with("CUDA_") || name == "NDEBUG";
+}
 
 void choose_options(const Request& request, Dialect dialect, Problem& problem) {
   problem.options = default_options();
@@ -154,7 +159,8 @@ SourceText problem_source(const Request& request, const Parsed& parsed, const Pr
   SourceText declarations;
   SourceText constants;
   for (const std::string_view name : {"lane", "uniform", "random_bits"}) {
-    if (parsed.prelude_names.declared.contains(name) && !parsed.macros.contains(name)) declarations.add(std::format("using ::{};\n", name));
+    if (parsed.prelude_names.declared.contains(name) && !parsed.macros.contains(name))
+      declarations.add(std::format("using ::{};\n", name));
   }
   SourceText setup = declarations;
   for (const Declaration& declaration : parsed.declarations) {
@@ -171,7 +177,8 @@ SourceText problem_source(const Request& request, const Parsed& parsed, const Pr
     if (!configures_headers(name)) defines += std::format("#define {} {}\n", name, value);
   }
   for (const std::string& name : parsed.macros) undefines += std::format("#undef {}\n", name);
-  for (const std::string& name : parsed.prelude_names.shared_variables) escapes += std::format("opclock::escape(&::{}); ", name);
+  for (const std::string& name : parsed.prelude_names.shared_variables)
+    escapes += std::format("opclock::escape(&::{}); ", name);
   std::string prelude = request.prelude;
   const SourceText included = includes(parsed, prelude);
   return fill_template(
@@ -182,7 +189,8 @@ SourceText problem_source(const Request& request, const Parsed& parsed, const Pr
        {"setup", setup},
        {"declarations", declarations},
        {"operands", each_operand(problem, "opclock_operand<{0}, decltype({1})>({1})")},
-       {"result", problem.fed ? std::format("opclock_plain<opclock_parameter<opclock_operand_list, {}>>", *problem.fed) : "auto"},
+       {"result",
+        problem.fed ? std::format("opclock_plain<opclock_parameter<opclock_operand_list, {}>>", *problem.fed) : "auto"},
        {"parameters", each_operand(problem, "opclock_parameter<opclock_operand_list, {}> {}")},
        {"body", body(request, parsed, constants)},
        {"undefines", undefines},
@@ -206,21 +214,28 @@ std::expected<Problem, Error> make_problem(const Request& request, Dialect diale
     problem.operands.push_back(declaration.name);
   }
   if (problem.operands.size() > protocol::max_operands) {
-    return std::unexpected(compile_error({{"expr", 1, 1, std::format("there are {} operands; the limit is {}. Group some in a struct or an array", problem.operands.size(), protocol::max_operands)}}));
+    return std::unexpected(
+        compile_error({{"expr", 1, 1,
+                        std::format("there are {} operands; the limit is {}. Group some in a struct or an array",
+                                    problem.operands.size(), protocol::max_operands)}}));
   }
   if (!request.feed.empty() && !problem.fed) {
-    return std::unexpected(compile_error({{"feed", 1, 1, std::format("{} is not an operand that can change", request.feed)}}));
+    return std::unexpected(
+        compile_error({{"feed", 1, 1, std::format("{} is not an operand that can change", request.feed)}}));
   }
   choose_options(request, dialect, problem);
   problem.source = problem_source(request, *parsed, problem, dialect == Dialect::quick);
   return problem;
 }
 
-std::vector<std::string> default_options() { return {"-default-device", "--device-int128", "--minimal", "--std=c++20"}; }
+std::vector<std::string> default_options() {
+  return {"-default-device", "--device-int128", "--minimal", "--std=c++20"};
+}
 
 std::string launch_bounds(const Problem& problem, unsigned threads) {
   constexpr unsigned registers_in_sm = 65536;
-  if (problem.register_limit) return std::format("__maxnreg__({})", std::min(*problem.register_limit, registers_in_sm / threads));
+  if (problem.register_limit)
+    return std::format("__maxnreg__({})", std::min(*problem.register_limit, registers_in_sm / threads));
   return std::format("__launch_bounds__({}, 1)", threads);
 }
 

@@ -20,8 +20,8 @@ struct FieldLine {
 class SourceText {
  public:
   SourceText() = default;
-  SourceText(std::string_view glue) { add(glue); }         // NOLINT(google-explicit-constructor)
-  SourceText(const std::string& glue) { add(glue); }       // NOLINT(google-explicit-constructor)
+  SourceText(std::string_view glue) { add(glue); }    // NOLINT(google-explicit-constructor)
+  SourceText(const std::string& glue) { add(glue); }  // NOLINT(google-explicit-constructor)
 
   SourceText& add(std::string_view glue);
   SourceText& add(const std::string& glue) { return add(std::string_view(glue)); }

@@ -31,7 +31,8 @@ std::size_t length_through(std::string_view text, std::string_view closer, std::
 std::size_t directive_length(std::string_view text) {
   const std::string_view line = text.substr(0, line_length(text));
   const std::size_t comment = line.rfind("/*");
-  const bool open = comment != std::string_view::npos && !line.substr(comment).contains("*/") && line.find("//") > comment;
+  const bool open =
+      comment != std::string_view::npos && !line.substr(comment).contains("*/") && line.find("//") > comment;
   return open ? comment : line.size();
 }
 
@@ -45,13 +46,15 @@ std::size_t quoted_length(std::string_view text) {
 
 std::size_t raw_string_length(std::string_view text) {
   const std::size_t open = text.find('(');
-  return open == std::string_view::npos ? unterminated : length_through(text, std::format("){}\"", text.substr(2, open - 2)), open);
+  return open == std::string_view::npos ? unterminated
+                                        : length_through(text, std::format("){}\"", text.substr(2, open - 2)), open);
 }
 
 std::size_t number_length(std::string_view text) {
   std::size_t at = 1;
-  while (at < text.size() && (is_word(text[at]) || text[at] == '.' || text[at] == '\'' ||
-                              ((text[at] == '+' || text[at] == '-') && std::string_view("eEpP").contains(text[at - 1])))) {
+  while (at < text.size() &&
+         (is_word(text[at]) || text[at] == '.' || text[at] == '\'' ||
+          ((text[at] == '+' || text[at] == '-') && std::string_view("eEpP").contains(text[at - 1])))) {
     ++at;
   }
   return at;
@@ -61,7 +64,8 @@ std::pair<TokenKind, std::size_t> next_token(std::string_view rest, bool starts_
   if (rest[0] == '#' && starts_line) return {TokenKind::directive, directive_length(rest)};
   if (rest.starts_with("R\"")) return {TokenKind::literal, raw_string_length(rest)};
   if (rest[0] == '"' || rest[0] == '\'') return {TokenKind::literal, quoted_length(rest)};
-  if (is_digit(rest[0]) || (rest[0] == '.' && rest.size() > 1 && is_digit(rest[1]))) return {TokenKind::literal, number_length(rest)};
+  if (is_digit(rest[0]) || (rest[0] == '.' && rest.size() > 1 && is_digit(rest[1])))
+    return {TokenKind::literal, number_length(rest)};
   if (is_word(rest[0])) return {TokenKind::identifier, std::ranges::find_if_not(rest, is_word) - rest.begin()};
   static constexpr std::array<std::string_view, 5> pairs{"::", "->", "==", "&&", "<<"};
   return {TokenKind::punctuation, std::ranges::contains(pairs, rest.substr(0, 2)) ? 2 : 1};
@@ -80,7 +84,8 @@ std::optional<std::string> typographic_problem(std::string_view rest) {
                                                         {"\u2014", "dash", "--"},
                                                         {"\u00D7", "multiplication sign", "*"}}};
   for (const auto& [written, name, meant] : lookalikes) {
-    if (rest.starts_with(written)) return std::format("{} is a {}, which C++ does not know: write {}", written, name, meant);
+    if (rest.starts_with(written))
+      return std::format("{} is a {}, which C++ does not know: write {}", written, name, meant);
   }
   return std::nullopt;
 }
@@ -126,7 +131,9 @@ std::expected<Tokens, Diagnostic> tokenize(std::string_view text, const std::str
   Brackets brackets;
   bool starts_line = true;
   for (std::size_t at = 0, length = 0; at < text.size(); at += length) {
-    const auto fail = [&](std::string message) { return std::unexpected(diagnostic_at(text, at, field, std::move(message))); };
+    const auto fail = [&](std::string message) {
+      return std::unexpected(diagnostic_at(text, at, field, std::move(message)));
+    };
     const std::string_view rest = text.substr(at);
     if (std::isspace(static_cast<unsigned char>(rest[0])) != 0) {
       starts_line |= rest[0] == '\n';
@@ -145,14 +152,16 @@ std::expected<Tokens, Diagnostic> tokenize(std::string_view text, const std::str
     }
   }
   if (const Token* open = brackets.left_open()) {
-    return std::unexpected(diagnostic_at(text, open->offset, field, std::format("this {} is never closed", open->text)));
+    return std::unexpected(
+        diagnostic_at(text, open->offset, field, std::format("this {} is never closed", open->text)));
   }
   return tokens;
 }
 
 bool is_type_keyword(std::string_view word) {
-  static constexpr std::array<std::string_view, 15> keywords{"auto", "bool", "char", "const", "constexpr", "double", "float", "int",
-                                                             "long", "short", "signed", "unsigned", "void", "volatile", "__int128"};
+  static constexpr std::array<std::string_view, 15> keywords{"auto",   "bool",     "char", "const",    "constexpr",
+                                                             "double", "float",    "int",  "long",     "short",
+                                                             "signed", "unsigned", "void", "volatile", "__int128"};
   return std::ranges::contains(keywords, word);
 }
 

@@ -97,7 +97,7 @@ class Engine(unittest.TestCase):
             ("local_memory", "v[i & 63] = 0; return v[j & 63];", {"args": ["float v[64]", "int i", "int j"]}),
             ("fixed_address", "a + tile[3]", {"prelude": TILE}),
             ("shared_unwritten", "tile[i]", {"prelude": TILE, "args": ["int i = lane"]}),
-            ("shared_unused", "__shared__ float mine[8]; return mine[i];", {"args": ["int i = 1"]}),
+            ("shared_unused", "__shared__ float mine[8]; return mine[3];", {}),
             ("back_to_back", "tile[i] = a", {"prelude": TILE, "args": ["int i = lane"]}),
             ("compiler_warning", "a << 40", {"type": "int"}),
         ]:

@@ -69,7 +69,8 @@ TEST_CASE("chains that fold or fuse are rejected, and pass once guarded") {
 }
 
 TEST_CASE("hoisted work on an operand is rejected, and stays when pinned") {
-  for (const auto& [expr, type] : {std::pair{"__fdividef(a, b)", "float"}, {"a / b", "int"}, {"a + __sinf(b)", "float"}}) {
+  for (const auto& [expr, type] :
+       {std::pair{"__fdividef(a, b)", "float"}, {"a / b", "int"}, {"a + __sinf(b)", "float"}}) {
     CAPTURE(expr);
     const Subject subject = subject_of(expr, type);
     CHECK(flaw_of(subject, plan_for(subject, Shape::direct)).contains("folded, fused or hoisted"));
@@ -133,7 +134,8 @@ TEST_CASE("a link that does not wait for the result is rejected") {
 
 TEST_CASE("links are taken off a pinned latency") {
   const Subject subject = subject_of("a ^ b", "int");
-  CHECK(estimate_cycles(build_rounds(tools(), subject, subject.yardstick, plan_pinned_latency(subject.yardstick)).at(0)) == 4);
+  CHECK(estimate_cycles(
+            build_rounds(tools(), subject, subject.yardstick, plan_pinned_latency(subject.yardstick)).at(0)) == 4);
 }
 
 TEST_CASE("operands that form an address or bound a loop are not probed") {

@@ -28,8 +28,9 @@ std::vector<Instruction> assemble(const std::vector<std::string>& lines, std::ui
 std::string access_of(const std::string& line) {
   const auto name = [](Register id) {
     if (id >= local_memory) return std::string("memory ");
-    return id >= first_predicate ? std::format("P{} ", id - first_predicate)
-           : id >= first_uniform_register ? std::format("UR{} ", id - first_uniform_register) : std::format("R{} ", id);
+    return id >= first_predicate          ? std::format("P{} ", id - first_predicate)
+           : id >= first_uniform_register ? std::format("UR{} ", id - first_uniform_register)
+                                          : std::format("R{} ", id);
   };
   const RegisterAccess access = register_access(assemble({line}).at(0));
   std::string text;
@@ -88,8 +89,11 @@ TEST_CASE("a listing or cubin that is cut short is refused") {
 
 TEST_CASE("in any code, a source writes the register that it is named for") {
   std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed)
-  const std::vector<std::string> forms{"IADD3 R{}, R{}, R1, RZ", "@P0 MOV R{}, R{}", "@!P0 DADD R{}, R{}, R2", "ISETP.NE.AND P0, PT, R{}, R{}, PT",
-                                       "@P0 BRA 0x{}0", "CALL.REL.NOINC 0x{}0", "RET.REL.NODEC R{} 0x0", "STL [R1], R{}", "LDL R{}, [R1]", "EXIT"};
+  const std::vector<std::string> forms{"IADD3 R{}, R{}, R1, RZ", "@P0 MOV R{}, R{}",
+                                       "@!P0 DADD R{}, R{}, R2", "ISETP.NE.AND P0, PT, R{}, R{}, PT",
+                                       "@P0 BRA 0x{}0",          "CALL.REL.NOINC 0x{}0",
+                                       "RET.REL.NODEC R{} 0x0",  "STL [R1], R{}",
+                                       "LDL R{}, [R1]",          "EXIT"};
   for (int round = 0; round < 500; ++round) {
     std::vector<std::string> lines(10);
     for (std::string& line : lines) {
@@ -100,7 +104,8 @@ TEST_CASE("in any code, a source writes the register that it is named for") {
     const std::vector<Instruction> code = assemble(lines);
     const FlowGraph graph = make_flow_graph(code).value();
     for (const FlowNode& node : graph) {
-      for (const Source& source : node.sources) CHECK(std::ranges::contains(graph.at(source.node).access.writes, source.use.id));
+      for (const Source& source : node.sources)
+        CHECK(std::ranges::contains(graph.at(source.node).access.writes, source.use.id));
     }
   }
 }

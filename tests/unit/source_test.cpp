@@ -48,12 +48,14 @@ TEST_CASE("a bad request is refused with its cause") {
 }
 
 TEST_CASE("flags have one spelling") {
-  const Json body{{"expr", "a"}, {"flags", {"-use_fast_math", "-ftz=true", "-D N=4", "--define-macro=M", "-std c++17"}}};
+  const Json body{{"expr", "a"},
+                  {"flags", {"-use_fast_math", "-ftz=true", "-D N=4", "--define-macro=M", "-std c++17"}}};
   CHECK(parse_request(body).value().flags == Strings{"--use_fast_math", "--ftz=true", "-DN=4", "-DM", "--std=c++17"});
 }
 
 TEST_CASE("a sweep gives each combination, and each run's request repeats it") {
-  const auto runs = expand_sweep(parse_request(Json::parse(R"({"expr": "a", "sweep": {"N": [1, 2.0], "T": ["int", "float"]}})")).value());
+  const auto runs = expand_sweep(
+      parse_request(Json::parse(R"({"expr": "a", "sweep": {"N": [1, 2.0], "T": ["int", "float"]}})")).value());
   REQUIRE(runs.size() == 4);
   CHECK(to_json(runs[1])["sweep"] == Json::parse(R"({"N": [1], "T": ["float"]})"));
   CHECK(to_json(runs[2])["sweep"] == Json::parse(R"({"N": ["2.0"], "T": ["int"]})"));
@@ -65,7 +67,8 @@ TEST_CASE("any request that parses reads back unchanged") {
   unsigned parsed = 0;
   for (int round = 0; round < 2000; ++round) {
     const auto text = [&] { return random_text(random, pieces, 5); };
-    const auto request = parse_request({{"expr", text()}, {"args", {text()}}, {"prelude", text()}, {"title", text()}, {"sweep", {{"N", {text()}}}}});
+    const auto request = parse_request(
+        {{"expr", text()}, {"args", {text()}}, {"prelude", text()}, {"title", text()}, {"sweep", {{"N", {text()}}}}});
     if (!request) continue;
     ++parsed;
     CHECK_FALSE(request->expr.contains('\r'));
@@ -76,8 +79,10 @@ TEST_CASE("any request that parses reads back unchanged") {
 
 TEST_CASE("declarations give their name, whatever their type and initialiser") {
   std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
-  const Strings types{"float", "const unsigned long long", "const float*", "Pair<int, 2>", "decltype(f(1, 2))", "ns::T* const"};
-  const Strings initialisers{"", " = 1", " = f<int, 2>(3, 4)", "{1, 2}", "(5)", " = a < b", "[4]", "[2] = {1, 2}", " = ';'"};
+  const Strings types{"float",        "const unsigned long long", "const float*",
+                      "Pair<int, 2>", "decltype(f(1, 2))",        "ns::T* const"};
+  const Strings initialisers{"",         " = 1", " = f<int, 2>(3, 4)", "{1, 2}", "(5)",
+                             " = a < b", "[4]",  "[2] = {1, 2}",       " = ';'"};
   const Strings endings{"", ";", " // the divisor", "; /* x, y */"};
   for (int round = 0; round < 500; ++round) {
     const std::string& initialiser = initialisers[random() % initialisers.size()];
@@ -89,7 +94,8 @@ TEST_CASE("declarations give their name, whatever their type and initialiser") {
     CHECK(declaration.is_array == initialiser.starts_with('['));
     CHECK(declaration.has_initialiser == (!initialiser.empty() && initialiser != "[4]"));
   }
-  for (const char* text : {"unsigned int", "float& a = b", "float a = 1, b = 2", "int a; int b", "= 3", "const n = 3"}) {
+  for (const char* text :
+       {"unsigned int", "float& a = b", "float a = 1, b = 2", "int a; int b", "= 3", "const n = 3"}) {
     CHECK_FALSE(parse_declaration(text, "args[0]"));
   }
 }
@@ -101,7 +107,9 @@ TEST_CASE("single letters become operands unless something declares them") {
   CHECK(operands_of("for (int k = 0; k < n; ++k) a *= b; return a;") == Strings{"a", "b", "n"});
   CHECK(operands_of("auto [p, q] = split(a); return p * q;") == Strings{"a"});
   CHECK(operands_of("[](float x) { return x * x; }(y) + x") == Strings{"x", "y"});
-  CHECK(operands_of("t[i] * K + N + A + x", "#define N 4\n__shared__ float t[N];\nconstexpr int K = 2;\nenum { A };\nint f(int x);") == Strings{"i", "x"});
+  CHECK(operands_of("t[i] * K + N + A + x",
+                    "#define N 4\n__shared__ float t[N];\nconstexpr int K = 2;\nenum { A };\nint f(int x);") ==
+        Strings{"i", "x"});
   CHECK(operands_of("T + N", "template <class T, int N> T f(T v) { return v * N; }") == Strings{"N", "T"});
 }
 
@@ -113,7 +121,8 @@ TEST_CASE("only the headers that the code needs are included") {
 
 TEST_CASE("any text gives a diagnostic inside it, or source that maps back to it") {
   std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
-  const Strings pieces{"a", "b ", "(", ")", "{", "}", ";", "\n", "//", "/*", "*/", "\"", "'", "#define ", "\\", "return ", "float ", "R\"", "\u201C", "#include <x>"};
+  const Strings pieces{"a",  "b ", "(", ")",        "{",  "}",       ";",      "\n",  "//",     "/*",
+                       "*/", "\"", "'", "#define ", "\\", "return ", "float ", "R\"", "\u201C", "#include <x>"};
   for (int round = 0; round < 3000; ++round) {
     const Request request{.expr = "z" + random_text(random, pieces, 6), .prelude = random_text(random, pieces, 6)};
     CAPTURE(request.expr);
@@ -121,11 +130,13 @@ TEST_CASE("any text gives a diagnostic inside it, or source that maps back to it
     const auto problem = make_problem(request, Dialect::quick);
     if (!problem) {
       const Diagnostic& diagnostic = problem.error().diagnostics.at(0);
-      CHECK(diagnostic.line <= 1 + std::ranges::count(diagnostic.field == "expr" ? request.expr : request.prelude, '\n'));
+      CHECK(diagnostic.line <=
+            1 + std::ranges::count(diagnostic.field == "expr" ? request.expr : request.prelude, '\n'));
       continue;
     }
     const std::string& source = problem->source.text();
-    const auto line = 2 + std::ranges::count(source.substr(0, source.find("\nz", source.find("opclock_evaluate"))), '\n');
+    const auto line =
+        2 + std::ranges::count(source.substr(0, source.find("\nz", source.find("opclock_evaluate"))), '\n');
     const FieldLine origin = problem->source.origin(static_cast<int>(line)).value_or(FieldLine());
     CHECK(origin.field == "expr");
     CHECK(origin.line == 1);
