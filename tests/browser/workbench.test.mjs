@@ -115,3 +115,19 @@ browserTest("every example is proved", async (page) => {
     assert.deepEqual(new Set(runs.map(({ verdict }) => verdict)), new Set(["verified"]), name);
   }
 });
+
+browserTest("the workbench can be used by keyboard alone", async (page) => {
+  await page.goto((await server()).url);
+  const focused = (locator) =>
+    eventually(async () => assert.ok(await locator.evaluate((element) => element === document.activeElement)));
+  await page.locator("summary", { hasText: "Examples" }).focus();
+  for (const key of ["ArrowDown", "ArrowDown", "Enter", "Tab", "Enter"]) await page.keyboard.press(key);
+  await shows(field(page, "Expression B"), "expf(a)");
+  await focused(field(page, "Expression C"));
+  await page.keyboard.press("Control+a");
+  await page.keyboard.type("__exp1");
+  await page.getByRole("option", { name: "__exp10f" }).waitFor();
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("Tab");
+  assert.ok(await page.evaluate(() => !document.activeElement.closest(".cm-editor")));
+});

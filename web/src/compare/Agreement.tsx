@@ -60,7 +60,7 @@ function CostAgainstError({
     return [{ name: label, colour: colour(place), points: [{ x: error, y: cost, label: letter(place), tip }] }];
   });
   if (series.length < 2) return null;
-  const x = { title: inUlps ? "Largest error, ULP" : "Results that differ, %", log: true };
+  const x = { title: inUlps ? "Largest error, ULP" : "Results that differ, %", log: true, floor: 0.1 };
   return <Plot kind="dots" x={x} y={{ title: `Latency, ${unit}` }} series={series} />;
 }
 

@@ -5,6 +5,8 @@ export interface Axis {
   title: string;
   /** Logarithmic, if the values are positive and span enough for that to help. */
   log?: boolean;
+  /** On a logarithmic axis, values below this power of ten, zero among them, are drawn at it. */
+  floor?: number;
   /** Makes the axis one of places 0, 1, 2… with these names. */
   names?: string[];
 }
@@ -28,14 +30,18 @@ export function makeScale(axis: Axis, values: number[], range: [number, number],
     const ticks = axis.names.map((text, value) => ({ value, text }));
     return { place: scaleLinear([-0.5, ticks.length - 0.5], range), ticks: thin(ticks, mostTicks) };
   }
-  if (axis.log && low > 0 && high / low >= 16) {
-    const powersOfTwo = values.every((value) => Number.isInteger(Math.log2(value)));
+  const least = Math.max(low, axis.floor ?? 0);
+  if (axis.log && least > 0 && high / least >= (axis.floor ? 1000 : 16)) {
+    const powersOfTwo = !axis.floor && values.every((value) => Number.isInteger(Math.log2(value)));
     const base = powersOfTwo ? 2 : 10;
-    const place = scaleLog([low, high], range).base(base).nice();
+    const scale = scaleLog([least, high], range).base(base).nice();
     const exponent = (value: number): number => Math.round(Math.log(value) / Math.log(base));
-    const [first = 0, last = 0] = place.domain().map(exponent);
+    const [first = 0, last = 0] = scale.domain().map(exponent);
     const ticks = Array.from({ length: last - first + 1 }, (_, index) => base ** (first + index));
-    return { place, ticks: thin(named(ticks), mostTicks) };
+    const texts = named(ticks).map((tick, index) =>
+      index === 0 && low < least ? { ...tick, text: `≤ ${tick.text}` } : tick,
+    );
+    return { place: (value) => scale(Math.max(value, least)), ticks: thin(texts, mostTicks) };
   }
   const place = scaleLinear([Math.min(0, low), high > 0 ? high : 1], range).nice(mostTicks);
   return { place, ticks: named(place.ticks(mostTicks)) };

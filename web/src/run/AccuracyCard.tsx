@@ -62,7 +62,7 @@ export function ErrorPlot({ runs }: { runs: Profiled[] }): VNode | null {
     <Plot
       kind="steps"
       x={{ title: [...new Set(profiles.map(({ operand }) => operand))].join(", "), names: lows.map(magnitude) }}
-      y={{ title: "Largest error, ULP", log: true }}
+      y={{ title: "Largest error, ULP", log: true, floor: 0.1 }}
       series={series}
     />
   );
@@ -72,7 +72,7 @@ export function AccuracyCard({ accuracy }: { accuracy: Accuracy }): VNode {
   const worst = (value: number | null, example: Counterexample | null | undefined): VNode | false =>
     value !== null && (
       <>
-        <b>{magnitude(value)}</b> <small class="mono">{value > 0 && counterexample(example)}</small>
+        <b>{magnitude(value)}</b> <small class="mono block">{value > 0 && counterexample(example)}</small>
       </>
     );
   const mismatches = (value: number | null): string | false => accuracy.max_ulp !== null && whole(value);

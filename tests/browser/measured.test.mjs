@@ -1,0 +1,151 @@
+// The pages filled with figures. h100.jsonl is an export of runs on an H100, less their kernels and its UUID.
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { browserTest, button, eventually, field, region, shared, shows, startDaemon } from "./harness.mjs";
+
+/** Made-up errors, in the engine's shape. */
+function accuracyOf({ accuracy: { reference }, flags }) {
+  const ulp = flags.length ? 8000 : 1.5;
+  const example = { operands: { a: "9.5" }, got: "13359.73", expected: "13359.726829661873" };
+  const bins = Array.from({ length: 80 }, (_, index) => ({
+    low: index / 4 - 10,
+    high: index / 4 - 9.75,
+    max_ulp: (ulp * Math.abs(index - 40)) / 40,
+  }));
+  return {
+    reference,
+    exhaustive: true,
+    inputs: 2e9,
+    differing: 5e8,
+    differing_share: 0.25,
+    max_ulp: ulp,
+    max_abs: 0.003,
+    max_rel: 2e-7,
+    worst: { ulp: example, abs: example, rel: example },
+    first_difference: example,
+    nan_mismatches: 2,
+    infinity_mismatches: 1,
+    zero_sign_mismatches: 0,
+    profile: { operand: "a", bins },
+  };
+}
+
+const history = shared(async () => {
+  const daemon = await startDaemon();
+  const lines = readFileSync(new URL("h100.jsonl", import.meta.url), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  for (const { run, result } of lines) if (run?.request.accuracy) result.accuracy = accuracyOf(run.request);
+  const archive = join(daemon.folder, "history.jsonl");
+  writeFileSync(archive, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  daemon.command("import", archive);
+  const { runs } = await daemon.get("/runs?view=full");
+  const all = (expr) => runs.filter(({ request }) => request.expr === expr).reverse();
+  return {
+    url: daemon.url,
+    all,
+    one: (expr) => all(expr)[0],
+    page: (expr) => `${daemon.url}/runs/${all(expr)[0].id}`,
+    comparison: (...compared) => `${daemon.url}/compare?runs=${compared.map(({ id }) => id)}`,
+  };
+});
+
+/** The first number in the element is `value`, to the three digits that are shown. */
+function showsFigure(locator, value) {
+  return eventually(async () => {
+    const shown = Number(/\d[\d,.]*/.exec(await locator.innerText())[0].replaceAll(",", ""));
+    assert.ok(Math.abs(shown / value - 1) <= 0.005, `${shown} is shown for ${value}`);
+  });
+}
+
+browserTest("a run shows its own figures, notes and value cases", async (page) => {
+  const runs = await history();
+  const { latency, throughput, notes, value_cases: cases } = runs.one("a / b");
+  await page.goto(runs.page("a / b"));
+  const tile = (name) => region(page, "Figures").getByRole("group", { name });
+  await showsFigure(tile("Latency"), latency.cycles);
+  await showsFigure(tile("Time"), latency.ns);
+  await showsFigure(tile("Throughput"), throughput.per_cycle_per_sm);
+  for (const { message } of notes) await shows(field(page, "Notes"), message);
+  const denormal = cases.find((one) => one.class === "denormal");
+  await showsFigure(
+    field(page, "Latency by value").getByRole("row", { name: "denormal" }).first().locator("b"),
+    denormal.cycles,
+  );
+});
+
+browserTest("bars are to scale, with ratios to the chosen baseline", async (page) => {
+  const runs = await history();
+  const [slow, fast] = [runs.one("a / b"), runs.one("__fdividef(a, b)")];
+  const ratio = slow.latency.cycles / fast.latency.cycles;
+  await page.goto(runs.comparison(slow, fast));
+  await shows(region(page, "Latency"), "__fdividef(a, b) wins");
+  await shows(region(page, "Throughput"), "__fdividef(a, b) wins");
+  const rows = region(page, "Latency").getByRole("row");
+  await shows(rows.last(), `${ratio.toFixed(2)}× faster`);
+  const [long, short] = await rows.locator(".track span").evaluateAll((bars) => bars.map((bar) => bar.offsetWidth));
+  assert.ok(Math.abs(long / short / ratio - 1) < 0.02);
+
+  await page.getByRole("combobox", { name: /^Baseline/ }).selectOption(fast.id);
+  await shows(rows.first(), `${ratio.toFixed(2)}× slower`);
+  await shows(rows.last(), "baseline");
+});
+
+browserTest("errors are given with their inputs, and plotted against input and cost", async (page) => {
+  const runs = await history();
+  const [precise, fast] = runs.all("expf(a)");
+  await page.goto(`${runs.url}/runs/${fast.id}`);
+  const accuracy = region(page, "Accuracy");
+  await showsFigure(accuracy.locator("dd").first(), fast.accuracy.max_ulp);
+  await shows(accuracy, `a = ${fast.accuracy.worst.ulp.operands.a} gives ${fast.accuracy.worst.ulp.got}`);
+
+  await shows(accuracy, "besides 3 results with a wrong NaN or infinity");
+
+  await page.goto(runs.comparison(precise, fast));
+  const plot = (name) => accuracy.getByRole("img", { name });
+  await eventually(async () => assert.equal(await plot("ULP against a").locator(".curve").count(), 2));
+  const [a, b] = await Promise.all(
+    (await plot("Latency, cycles against").locator("circle").all()).map((dot) => dot.boundingBox()),
+  );
+  assert.ok(b.x > a.x && b.y > a.y, "fast math is less exact and cheaper");
+});
+
+browserTest("the bound, each operand's latency and the parallelism curve are shown", async (page) => {
+  const runs = await history();
+  const run = runs.one("a + sqrtf(b)");
+  await page.goto(runs.page("a + sqrtf(b)"));
+
+  await showsFigure(field(page, "Latency by operand").locator("b").last(), run.operand_latency.at(-1).cycles);
+  await eventually(async () =>
+    assert.equal(await region(page, "Parallelism").locator("circle").count(), run.parallelism.length),
+  );
+  await page.goto(runs.page("a / 2"));
+  await shows(region(page, "Figures"), runs.one("a / 2").bound.message);
+});
+
+browserTest(
+  "every page fits a phone, in the system's theme until another is chosen",
+  async (page) => {
+    const runs = await history();
+    for (const [address, last] of [
+      [runs.url, ".cm-content"],
+      [runs.page("expf(a)"), ".curve"],
+      [runs.comparison(...runs.all("expf(a)"), runs.one("a / b")), ".curve"],
+      [`${runs.url}/history`, ".runs"],
+      [`${runs.url}/table`, ".catalogue"],
+    ]) {
+      await page.goto(address);
+      await page.locator(last).first().waitFor();
+      assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), address);
+    }
+    const isDark = () =>
+      page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.documentElement).backgroundColor)) < 128);
+    assert.equal(await isDark(), true);
+    await button(page, "Switch between light and dark").click();
+    await page.reload();
+    assert.equal(await isDark(), false);
+  },
+  { viewport: { width: 360, height: 740 }, colorScheme: "dark" },
+);
