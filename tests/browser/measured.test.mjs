@@ -1,46 +1,11 @@
 // The pages filled with figures. h100.jsonl is an export of runs on an H100, less their kernels and its UUID.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { browserTest, button, eventually, field, region, shared, shows, startDaemon } from "./harness.mjs";
-
-/** Made-up errors, in the engine's shape. */
-function accuracyOf({ accuracy: { reference }, flags }) {
-  const ulp = flags.length ? 8000 : 1.5;
-  const example = { operands: { a: "9.5" }, got: "13359.73", expected: "13359.726829661873" };
-  const bins = Array.from({ length: 80 }, (_, index) => ({
-    low: index / 4 - 10,
-    high: index / 4 - 9.75,
-    max_ulp: (ulp * Math.abs(index - 40)) / 40,
-  }));
-  return {
-    reference,
-    exhaustive: true,
-    inputs: 2e9,
-    differing: 5e8,
-    differing_share: 0.25,
-    max_ulp: ulp,
-    max_abs: 0.003,
-    max_rel: 2e-7,
-    worst: { ulp: example, abs: example, rel: example },
-    first_difference: example,
-    nan_mismatches: 2,
-    infinity_mismatches: 1,
-    zero_sign_mismatches: 0,
-    profile: { operand: "a", bins },
-  };
-}
 
 const history = shared(async () => {
   const daemon = await startDaemon();
-  const lines = readFileSync(new URL("h100.jsonl", import.meta.url), "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  for (const { run, result } of lines) if (run?.request.accuracy) result.accuracy = accuracyOf(run.request);
-  const archive = join(daemon.folder, "history.jsonl");
-  writeFileSync(archive, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
-  daemon.command("import", archive);
+  daemon.command("import", fileURLToPath(new URL("h100.jsonl", import.meta.url)));
   const { runs } = await daemon.get("/runs?view=full");
   const all = (expr) => runs.filter(({ request }) => request.expr === expr).reverse();
   return {
@@ -101,7 +66,9 @@ browserTest("errors are given with their inputs, and plotted against input and c
   await showsFigure(accuracy.locator("dd").first(), fast.accuracy.max_ulp);
   await shows(accuracy, `a = ${fast.accuracy.worst.ulp.operands.a} gives ${fast.accuracy.worst.ulp.got}`);
 
-  await shows(accuracy, "besides 3 results with a wrong NaN or infinity");
+  const { nan_mismatches: nans, infinity_mismatches: infinities } = runs.one("a * __frcp_rn(b)").accuracy;
+  await page.goto(runs.page("a * __frcp_rn(b)"));
+  await shows(accuracy, `besides ${(nans + infinities).toLocaleString("en-US")} results with a wrong NaN or infinity`);
 
   await page.goto(runs.comparison(precise, fast));
   const plot = (name) => accuracy.getByRole("img", { name });
@@ -114,8 +81,8 @@ browserTest("errors are given with their inputs, and plotted against input and c
 
 browserTest("the bound, each operand's latency and the parallelism curve are shown", async (page) => {
   const runs = await history();
-  const run = runs.one("a + sqrtf(b)");
-  await page.goto(runs.page("a + sqrtf(b)"));
+  const run = runs.one("a + __sinf(b)");
+  await page.goto(runs.page("a + __sinf(b)"));
 
   await showsFigure(field(page, "Latency by operand").locator("b").last(), run.operand_latency.at(-1).cycles);
   await eventually(async () =>

@@ -84,6 +84,10 @@ export function sassSize({ instructions, subroutine_instructions: called, regist
   return `${count(instructions, "instruction")}${called ? ` (+${whole(called)} in subroutines)` : ""} · ${count(registers, "register")}`;
 }
 
+export function commonestFirst(sass: Sass | null | undefined): [opcode: string, times: number][] {
+  return Object.entries(sass?.opcodes ?? {}).sort((a, b) => b[1] - a[1]);
+}
+
 export function runName(run: Run): string {
   return run.title || oneLine(run.request.expr);
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Run } from "../api/types";
 import { Code } from "../code/Code";
 import { Viewer } from "../code/Editor";
-import { count, sweepPoint, whole } from "../parts/format";
+import { commonestFirst, count, sweepPoint, whole } from "../parts/format";
 import { Card, Facts } from "../parts/layout";
 import { toDraft } from "../workbench/draft";
 import { assignments } from "./AccuracyCard";
@@ -25,7 +25,7 @@ function sampling(figure: Run["latency" | "throughput"]): string {
 export function Details({ run }: { run: Run }): VNode {
   const draft = toDraft(run.request);
   const { gpu, toolchain, value, sass } = run;
-  const opcodes = Object.entries(sass?.opcodes ?? {}).sort((a, b) => b[1] - a[1]);
+  const opcodes = commonestFirst(sass);
   return (
     <div class="columns wide">
       <Card title="Request">

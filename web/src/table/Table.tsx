@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Run } from "../api/types";
 import { compareAddress, runAddress } from "../app/router";
-import { count, figure, magnitude, NO_FIGURE, oneLine, whole } from "../parts/format";
+import { commonestFirst, count, figure, magnitude, NO_FIGURE, oneLine, whole } from "../parts/format";
 import { type Selection, Tick } from "../parts/RunTable";
 import { nonFiniteMismatches } from "../run/AccuracyCard";
 import type { Row } from "./rows";
@@ -98,7 +98,10 @@ function Operation({ row: { request }, runs }: { row: Row; runs: Run[] }): VNode
 export function Table({ rows, targets, selection }: { rows: Row[]; targets: string[]; selection: Selection }): VNode {
   const [order, setOrder] = useState<Order>();
   const groups = targets.length ? targets : [""];
-  const mixOf = (run: Run | undefined): string => Object.keys(run?.sass?.opcodes ?? {}).join(" ");
+  const mixOf = (run: Run | undefined): string =>
+    commonestFirst(run?.sass)
+      .map(([opcode]) => opcode)
+      .join(" ");
 
   const heading = (column: string, key: Key, name: string, unit: string, classes: string): VNode => {
     const sign = order?.column === column ? order.sign : 0;
