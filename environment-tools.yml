@@ -2,7 +2,6 @@
 name: opclock-tools
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - clang-22=22.1  # the built-in headers that clang-tidy needs
   - clang-tools=22.1

@@ -2,7 +2,6 @@
 name: opclock
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gxx_linux-64=14.4
   - sysroot_linux-64=2.34
