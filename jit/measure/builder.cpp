@@ -149,6 +149,7 @@ std::vector<Built> build_rounds(const Tools& tools, const Subject& subject, cons
   std::vector<Built> tried;
   for (const std::vector<Candidate>& round : rounds) {
     std::vector<std::future<Built>> building;
+    building.reserve(round.size());
     for (const Candidate& candidate : round) {
       building.push_back(std::async(std::launch::async, [&] { return build(tools, subject, yardstick, candidate); }));
     }

@@ -12,6 +12,8 @@ namespace {
 /// A latency loop is long enough for its branch to cancel, and short enough for the instruction cache.
 constexpr unsigned latency_instructions = 64;
 constexpr unsigned throughput_instructions = 256;
+/// Wider values take long to compile, and leave no registers for a second chain.
+constexpr unsigned most_chain_words = 16;
 constexpr unsigned harness_registers = 14;
 /// A warp has seven predicates, and the loop needs two.
 constexpr unsigned free_predicates = 4;
@@ -43,7 +45,8 @@ bool same_kinds(const std::vector<Word>& first, const std::vector<Word>& second)
 /// Whether the result can take an operand's place with no instruction in between.
 bool takes_result(const Yardstick& yardstick, const std::vector<Word>& operand) {
   const auto& result = yardstick.result_words;
-  if (result.size() != operand.size() || result != yardstick.computed_words) return false;
+  if (result.size() != operand.size() || result != yardstick.computed_words || result.size() > most_chain_words)
+    return false;
   if (result.size() == 1 && result[0].kind == WordKind::whole)
     return operand[0].kind != WordKind::boolean && operand[0].kind != WordKind::bits16;
   return same_kinds(result, operand) && std::ranges::none_of(result, [](const Word& word) {
@@ -82,13 +85,26 @@ bool is_add(const Instruction& instruction) {
   return instruction.opcode.contains("IADD") || instruction.has("IADD") || instruction.has("X");
 }
 
-/// Whether ptxas is likely to fold or fuse neighbouring copies, and to predicate them rather than branch round them.
+/// Whether ptxas is likely to fold neighbouring copies, or to fuse one's last multiply with the next one's first add.
 bool invites_folding(const Yardstick& yardstick) {
-  return yardstick.work <= 2 && all_work(yardstick, [](const Instruction& instruction) {
+  const std::vector<NodeId> work = yardstick.loop.with_role(Role::work);
+  const std::string& first = yardstick.loop.instruction(work.front()).opcode;
+  const std::string& last = yardstick.loop.instruction(work.back()).opcode;
+  if (work.size() > 1 && last.contains("MUL") && first.contains("ADD")) return true;
+  return work.size() <= 2 && all_work(yardstick, [](const Instruction& instruction) {
            return instruction.info.op_class == OpClass::simple &&
                   (instruction.info.pipe == "alu" || instruction.has("SHL") || is_add(instruction));
          });
 }
+
+/// ptxas pairs up the 16-bit arithmetic of neighbouring chains, so such code must have a thread to itself.
+bool has_scalar_halves(const Yardstick& yardstick) {
+  return std::ranges::contains(yardstick.result_words, WordKind::bits16, &Word::kind);
+}
+
+/// Whether ptxas will predicate a guarded copy rather than branch round it. Half arithmetic is inline PTX, which it
+/// will not.
+bool can_guard(const Yardstick& yardstick) { return yardstick.work <= 3 && yardstick.count(OpClass::half) == 0; }
 
 /// How many copies make a loop in which its own three instructions cost under 1%. They take issue slots and turns of
 /// the integer pipe, so they matter less beside work that waits for a slower one.
@@ -170,9 +186,66 @@ Candidate independent_throughput(const Yardstick& yardstick, std::vector<Word> w
   // Of more than two groups, ptxas moves some into the branch. A lone evaluation has a guard against that.
   const unsigned most_steps = chains == 1 ? 16 : joins || bools > 0 || chains > 16 ? 1 : 2;
   const unsigned group = chains * std::max(1U, yardstick.inline_work);
-  const unsigned steps = std::clamp(((yardstick.straight ? 120 : 40) + group - 1) / group, 1U, most_steps);
+  const unsigned steps =
+      std::clamp(((yardstick.straight && yardstick.work < 8 ? 120 : 48) + group - 1) / group, 1U, most_steps);
   return throughput(
       {"", Shape::independent, chains, steps, threads, std::move(words), yardstick.result_words, false, joins});
+}
+
+Rounds fed_throughput(const Yardstick& yardstick) {
+  Rounds rounds;
+  for (const unsigned threads : {protocol::max_threads, 256U}) {
+    rounds.push_back({throughput({"", Shape::fed, 1, copies_in(latency_instructions, yardstick, 1, 32), threads,
+                                  yardstick.operand_words, yardstick.result_words})});
+  }
+  return rounds;
+}
+
+/// Adds the chains to the first two rounds, and says whether one in the first is likely to pass.
+bool add_chains(const Yardstick& yardstick, Rounds& rounds) {
+  const std::vector<Word> chain = chain_words(yardstick);
+  const std::vector<Word> rotating = rotating_words(yardstick);
+  // Adds can use two pipes, but ptxas does not always spread those that have a guard.
+  if (!rotating.empty() && (chain.empty() || all_work(yardstick, is_add))) {
+    rounds[0].push_back(chained_throughput(yardstick, Shape::rotating, rotating, has_scalar_halves(yardstick) ? 1 : 4));
+  }
+  if (chain.empty()) return false;
+
+  const bool folds = invites_folding(yardstick);
+  const bool guards_first = folds && can_guard(yardstick);
+  // Packed halves alternate between two pipes, and need more chains to issue in every cycle.
+  const unsigned chains = has_scalar_halves(yardstick) ? 1 : yardstick.count(OpClass::half) > 0 ? 16 : 8;
+  auto& direct_round = rounds[guards_first && yardstick.work == 1 ? 1 : 0];
+  direct_round.push_back(chained_throughput(yardstick, Shape::direct, chain, chains));
+  // The rate of wide multiplies depends on how they interleave with the rest.
+  if (yardstick.count(OpClass::wide_multiply) > 0 && yardstick.work > 1) {
+    direct_round.push_back(chained_throughput(yardstick, Shape::direct, chain, 2));
+  }
+  if (can_guard(yardstick))
+    rounds[guards_first ? 0 : 1].push_back(chained_throughput(yardstick, Shape::guarded, chain, 4));
+  return guards_first || !folds;
+}
+
+/// Adds the independent shape to round `first`, and smaller kinds of it to the last two.
+void add_independent(const Yardstick& yardstick, std::size_t first, Rounds& rounds) {
+  const std::vector<Word>& words = yardstick.used_words;
+  Candidate full = independent_throughput(yardstick, words, 32, protocol::max_threads);
+  rounds[first].push_back(full);
+  if (yardstick.result_words.size() == 1 && bools_in(yardstick.result_words) == 1) {
+    rounds[first].push_back(independent_throughput(yardstick, words, 32, protocol::max_threads, true));
+  }
+  // A bool that the copies share stays in a predicate. One of their own has to be tested for each evaluation.
+  std::vector<Word> unshared = words;
+  if (std::erase_if(unshared, [](const Word& word) { return word.kind == WordKind::boolean; }) > 0) {
+    rounds[first].push_back(independent_throughput(yardstick, unshared, 32, protocol::max_threads));
+  }
+  // Half the copies, in one group, for code that spills or that ptxas moves into the branch between groups.
+  KernelPlan& fewer = full.kernels.front();
+  if (std::exchange(fewer.steps, 1) == 1 || yardstick.registers > 16) fewer.chains /= 2;
+  if (fewer.chains > 1) rounds[2].push_back(full);
+  rounds[has_scalar_halves(yardstick) ? first : 2].push_back(
+      independent_throughput(yardstick, words, 1, protocol::max_threads));
+  rounds[3].push_back(independent_throughput(yardstick, words, 1, 256));
 }
 
 }  // namespace
@@ -182,7 +255,9 @@ bool is_one_add(const Yardstick& yardstick) { return yardstick.work == 1 && all_
 Rounds plan_pinned_latency(const Yardstick& yardstick) {
   // Long bodies of branchy code outgrow the instruction cache.
   const unsigned steps =
-      copies_in(latency_instructions, yardstick, yardstick.inline_work > 400 ? 1 : 2, yardstick.straight ? 16 : 2);
+      copies_in(latency_instructions, yardstick,
+                yardstick.inline_work > 400 || yardstick.used_words.size() > 2UZ * most_chain_words ? 1 : 2,
+                yardstick.straight ? 16 : 2);
   KernelPlan plan{.shape = Shape::pinned,
                   .steps = steps,
                   .operand_words = yardstick.used_words,
@@ -207,72 +282,32 @@ Rounds plan_latency(const Yardstick& yardstick, bool is_fed) {
   if (words.empty() || !has_one_end(yardstick)) return rounds;
   const Candidate direct = chained_latency(yardstick, Shape::direct, words, steps);
   const Candidate guarded = chained_latency(yardstick, Shape::guarded, words, steps);
-  if (yardstick.work > 3) {
+  if (!can_guard(yardstick)) {
+    // Should the copies fuse, the pinned loops are next. Compiling them now saves a round.
+    if (!invites_folding(yardstick)) rounds.emplace(rounds.begin());
     rounds[0].insert(rounds[0].begin(), direct);
-  } else if (invites_folding(yardstick)) {
-    rounds[0].insert(rounds[0].begin(), direct);
-    rounds.insert(rounds.begin(), {guarded});
-  } else {
-    rounds[0].insert(rounds[0].begin(), guarded);
-    rounds.insert(rounds.begin(), {direct});
+    return rounds;
   }
+  const bool folds = invites_folding(yardstick);
+  rounds[0].insert(rounds[0].begin(), folds ? direct : guarded);
+  rounds.insert(rounds.begin(), {folds ? guarded : direct});
   return rounds;
 }
 
 Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
-  if (is_fed) {
-    KernelPlan plan{"",
-                    Shape::fed,
-                    1,
-                    copies_in(latency_instructions, yardstick, 1, 32),
-                    protocol::max_threads,
-                    yardstick.operand_words,
-                    yardstick.result_words};
-    Rounds rounds{{throughput(plan)}};
-    plan.threads = 256;
-    return rounds.push_back({throughput(plan)}), rounds;
-  }
-  Rounds rounds(3);
-  const std::vector<Word> chain = chain_words(yardstick);
-  const std::vector<Word> rotating = rotating_words(yardstick);
-  const bool folds = invites_folding(yardstick);
-  if (!chain.empty()) {
-    // Packed halves alternate between two pipes, and need more chains to issue in every cycle.
-    const unsigned chains = yardstick.count(OpClass::half) > 0 ? 16 : 8;
-    rounds[folds && yardstick.work == 1 ? 1 : 0].push_back(chained_throughput(yardstick, Shape::direct, chain, chains));
-    if (yardstick.work <= 3) rounds[folds ? 0 : 1].push_back(chained_throughput(yardstick, Shape::guarded, chain, 4));
-    // ptxas pairs up the chains of scalar 16-bit arithmetic.
-    if (chain[0].kind == WordKind::bits16) rounds[0].push_back(chained_throughput(yardstick, Shape::direct, chain, 1));
-  }
-  // Adds can use two pipes, but ptxas spreads them only where they have no guard.
-  if (!rotating.empty() && (chain.empty() || all_work(yardstick, is_add)))
-    rounds[0].push_back(chained_throughput(yardstick, Shape::rotating, rotating, 4));
-
-  auto& round = rounds[chain.empty() || yardstick.work > 3 ? 0 : 1];
-  round.push_back(independent_throughput(yardstick, yardstick.used_words, 32, protocol::max_threads));
-  if (yardstick.result_words.size() == 1 && bools_in(yardstick.result_words) == 1) {
-    round.push_back(independent_throughput(yardstick, yardstick.used_words, 32, protocol::max_threads, true));
-  }
-  // A bool that the copies share stays in a predicate. One of their own has to be tested for each evaluation.
-  std::vector<Word> unshared = yardstick.used_words;
-  if (std::erase_if(unshared, [](const Word& word) { return word.kind == WordKind::boolean; }) > 0) {
-    round.push_back(independent_throughput(yardstick, unshared, 32, protocol::max_threads));
-  }
-  // Half the copies, in one group, for code that spills or that ptxas moves into the branch between groups.
-  Candidate fewer = independent_throughput(yardstick, yardstick.used_words, 32, protocol::max_threads);
-  KernelPlan& plan = fewer.kernels.front();
-  if (std::exchange(plan.steps, 1) == 1 || yardstick.registers > 16) plan.chains /= 2;
-  if (plan.chains > 1) rounds[2].push_back(fewer);
-  rounds[2].push_back(independent_throughput(yardstick, yardstick.used_words, 1, protocol::max_threads));
-  rounds.push_back({independent_throughput(yardstick, yardstick.used_words, 1, 256)});
+  if (is_fed) return fed_throughput(yardstick);
+  Rounds rounds(4);
+  const bool has_good_chain = add_chains(yardstick, rounds);
+  add_independent(yardstick, has_good_chain && yardstick.work <= 3 ? 1 : 0, rounds);
   std::erase_if(rounds, [](const auto& candidates) { return candidates.empty(); });
 
   const auto is_signed_narrow = [](const Word& word) {
     return word.kind == WordKind::signed8 || word.kind == WordKind::signed16;
   };
   if (yardstick.fixed_time && std::ranges::any_of(yardstick.used_words, is_signed_narrow)) {
-    rounds.insert(rounds.begin(), rounds.front());
-    for (Candidate& candidate : rounds.front()) candidate.kernels.front().positive = true;
+    std::vector<Candidate> positive = rounds.front();
+    for (Candidate& candidate : positive) candidate.kernels.front().positive = true;
+    rounds.insert(rounds.begin(), std::move(positive));
   }
   return rounds;
 }

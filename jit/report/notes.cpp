@@ -175,11 +175,10 @@ std::vector<Note> notes_on_kernels(const Subject& subject, Figure figure, const 
   }
   const double work = static_cast<double>(loop->with_role(Role::work).size()) / plan.copies();
   if (std::abs(work - subject.yardstick.work) >= std::max(0.5, 0.03 * work)) {
-    notes.emplace_back(
-        "timed_code_differs",
-        std::format(
-            "In the {} kernel the compiler spent {:.3g} instructions on an evaluation, against {} in the listing.",
-            name, work, subject.yardstick.work));
+    notes.emplace_back("timed_code_differs",
+                       std::format("The compiler chose other instructions in the {} kernel: {:.3g} operations for an "
+                                   "evaluation against the listing's {}, counting every path but no moves or branches.",
+                                   name, work, subject.yardstick.work));
   }
   const double adapters = static_cast<double>(loop->with_role(Role::adapter).size()) / plan.copies();
   if (figure == Figure::throughput && adapters >= 0.5) {

@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstring>
 #include <string>
 
 namespace opclock {
@@ -17,7 +16,7 @@ std::optional<std::string_view> slice(std::string_view bytes, std::uint64_t offs
 template <class T>
 T read(std::string_view bytes) {
   T value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <format>
 #include <optional>
+#include <utility>
 
 namespace opclock {
 namespace {
