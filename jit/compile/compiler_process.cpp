@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/time.h>
@@ -35,6 +38,27 @@ void warm_up(const Nvrtc& nvrtc) {
                                            .options = {"--minimal"},
                                            .arch = nvrtc.toolkit().archs.at(0)});
   if (compiled.cubin.empty()) throw std::runtime_error("NVRTC cannot compile a trivial kernel: " + compiled.log);
+}
+
+/// Waits for a job's first message. If that is not there yet, this copy is a spare, and has time to take the page
+/// faults that are a fifth of a small compile: on the heap, which it is about to write, and on the room that it will
+/// grow into.
+Message await_job(const Channel& daemon) {
+  pollfd channel{.fd = daemon.descriptor(), .events = POLLIN};
+  if (poll(&channel, 1, 2) != 0) return daemon.receive().value();
+  std::array<char, 16> name{};
+  prctl(PR_GET_NAME, name.data());
+  prctl(PR_SET_NAME, "opclock-spare");
+  void* volatile room = std::malloc(std::size_t{3} << 20);
+  std::free(room);
+  char* end = static_cast<char*>(sbrk(0));
+  char* start = end - mallinfo2().arena;
+  start += -reinterpret_cast<std::uintptr_t>(start) % static_cast<std::uintptr_t>(getpagesize());
+  madvise(start, static_cast<std::size_t>(end - start), MADV_POPULATE_WRITE);
+  auto message = daemon.receive();
+  if (!message) _exit(0);
+  prctl(PR_SET_NAME, name.data());
+  return std::move(*message);
 }
 
 /// NVRTC would lift the limit itself for deeply nested code, but a confined process may not.
@@ -117,7 +141,7 @@ void play_compiler(const Channel& daemon) {
   fork_on_request();
   limit_processor_time(std::stol(settings.at(2)));
   // NVRTC needs a temporary file to make or use a precompiled header.
-  sandbox.scratch = daemon.receive().value().at(0);
+  sandbox.scratch = await_job(daemon).at(0);
   setenv("TMPDIR", sandbox.scratch.c_str(), 1);
   if (confined) confine(sandbox);
   daemon.send(answer(nvrtc, job_from(daemon.receive().value())));
@@ -136,6 +160,9 @@ CompilerProcess::CompilerProcess(const EngineSettings& settings) : settings_(set
               .nvdisasm = found.at(3),
               .include_dirs = unpack(found.at(4)).value()};
   server_.emplace(std::move(child));
+  // One run has up to this many compiles under way.
+  constexpr unsigned most_spares = 8;
+  spares_.emplace(*server_, settings.keep_warm ? std::min(most_spares, usable_cores(settings.cores)) : 0);
 }
 
 std::optional<CompileResult> CompilerProcess::compile(const CompileJob& job, const Descriptor* header,
@@ -175,7 +202,7 @@ std::optional<Descriptor> CompilerProcess::precompile(CompileJob job, const JobC
 
 std::optional<CompileResult> CompilerProcess::run(const CompileJob& job, const Descriptor& input,
                                                   const std::string& scratch, const JobControl& control) {
-  std::optional<Child> copy = server_->fork(input);
+  std::optional<Child> copy = control.background ? server_->fork(input) : spares_->take(input);
   if (!copy) return std::nullopt;
   if (control.background) copy->lower_priority();
   // The limit proper is on processor time. This one allows for waiting behind other processes.
@@ -185,6 +212,7 @@ std::optional<CompileResult> CompilerProcess::run(const CompileJob& job, const D
   channel.send({scratch}, deadline);
   channel.send(to_message(job), deadline);
   auto reply = channel.receive(deadline);
+  if (!control.background) spares_->replenish(input);
 
   if (reply && reply->size() == 4) {
     bury(std::move(*copy));

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "jit/compile/compiler_pool.hpp"
-#include "jit/process/fork_server.hpp"
+#include "jit/process/spare_copies.hpp"
 
 namespace opclock {
 
@@ -42,6 +42,7 @@ class CompilerProcess {
   EngineSettings settings_;
   Toolkit toolkit_;
   std::optional<ForkServer> server_;
+  std::optional<SpareCopies> spares_;
 };
 
 }  // namespace opclock

@@ -50,7 +50,7 @@ KernelFeatures features_for(const Subject& subject, Figure figure) {
       yardstick.count(OpClass::load) + yardstick.count(OpClass::store) + yardstick.count(OpClass::atomic) > 0;
   if (figure == Figure::latency) return {.memory = memory, .probes = subject.probes};
   return {.memory = memory,
-          .balances = is_one_add(yardstick),
+
           .whole_gpu = yardstick.uses_global_memory,
           .loads = yardstick.count(OpClass::load) + yardstick.count(OpClass::atomic) > 0,
           .stores = std::ranges::any_of(yardstick.loop.with_role(Role::work), [&](NodeId id) {

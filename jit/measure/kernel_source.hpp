@@ -17,8 +17,6 @@ inline constexpr std::string_view clock_kernel_name = "opclock_clock";
 struct KernelFeatures {
   /// The expression may touch memory, which the compiler must then take as changed between copies.
   bool memory = false;
-  /// Its work is adds, which ptxas should spread evenly over two pipes.
-  bool balances = false;
   /// It can give an operand values of another class.
   bool probes = false;
   /// It can run in a block on every SM.

@@ -167,7 +167,11 @@ Candidate chained_throughput(const Yardstick& yardstick, Shape shape, std::vecto
   // After a whole number of rotations each value is back in its register, with no move.
   const auto period = static_cast<unsigned>(words.size() / yardstick.result_words.size());
   const unsigned steps = (copies / chains + period - 1) / period * period;
-  return throughput({"", shape, chains, steps, threads, std::move(words), yardstick.result_words});
+  KernelPlan plan{"", shape, chains, steps, threads, std::move(words), yardstick.result_words};
+  // A wide multiply takes two turns of its pipe, which ptxas does not count when it shares out the rest.
+  plan.balances = (yardstick.work == 1 && all_work(yardstick, is_add)) ||
+                  (yardstick.count(OpClass::wide_multiply) > 0 && chains > 2);
+  return throughput(std::move(plan));
 }
 
 Candidate independent_throughput(const Yardstick& yardstick, std::vector<Word> words, unsigned most_chains,
@@ -249,8 +253,6 @@ void add_independent(const Yardstick& yardstick, std::size_t first, Rounds& roun
 }
 
 }  // namespace
-
-bool is_one_add(const Yardstick& yardstick) { return yardstick.work == 1 && all_work(yardstick, is_add); }
 
 Rounds plan_pinned_latency(const Yardstick& yardstick) {
   // Long bodies of branchy code outgrow the instruction cache.

@@ -21,9 +21,6 @@ using Rounds = std::vector<std::vector<Candidate>>;
 Rounds plan_latency(const Yardstick& yardstick, bool is_fed);
 Rounds plan_throughput(const Yardstick& yardstick, bool is_fed);
 
-/// Whether the work is one integer add, which either of two pipes can run.
-bool is_one_add(const Yardstick& yardstick);
-
 /// Pinned loops alone, whose values stay put whatever they are.
 Rounds plan_pinned_latency(const Yardstick& yardstick);
 
