@@ -79,10 +79,11 @@ template <class Problem> OPCLOCK_INLINE void once_kernel(protocol::Buffer* buffe
   timed_loop(body, arguments.trips);
 }
 
-/// ptxas gives adds to the integer pipe or the multiply pipe so as to even out the whole kernel. These multiplies
-/// offset the integer work of the bookkeeping, which would otherwise tilt the timed loop.
-OPCLOCK_INLINE void balance_pipes(protocol::Buffer* buffer, unsigned number) {
-  repeat<15>([&](unsigned) { number = number * number + 1; });
+/// ptxas gives adds and shifts to the integer pipe or the multiply pipe so as to even out the whole kernel. These
+/// multiplies, outside the timed loop, tip that choice.
+template <unsigned Count> OPCLOCK_INLINE void add_ballast(protocol::Buffer* buffer, unsigned number) {
+#pragma unroll
+  for (unsigned index = 0; index < Count; ++index) number = number * number + 1;
   buffer->unread = number;
 }
 
@@ -126,7 +127,7 @@ OPCLOCK_INLINE void timed_kernel(protocol::Buffer* buffer, const protocol::Argum
     else if (warming) trips = arguments.trips, warm_cycles = 0;
   }
   body.end();
-  if constexpr (Plan::balances) balance_pipes(buffer, trips);
+  if constexpr (Plan::ballast > 0) add_ballast<Plan::ballast>(buffer, trips);
 }
 
 template <class T, class = void> inline constexpr bool is_pair = false;

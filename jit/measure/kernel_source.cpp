@@ -60,7 +60,7 @@ std::string timed_kernel_source(const Problem& problem, const Yardstick& yardsti
                                                      {"whole_gpu", text_of(features.whole_gpu)},
                                                      {"linked_operands", std::format("{:#x}", linked)},
                                                      {"shared_operands", std::format("{:#x}", shared)},
-                                                     {"balances", text_of(plan.balances)},
+                                                     {"ballast", text_of(plan.ballast)},
                                                      {"memory", text_of(features.memory)},
                                                      {"loads", text_of(features.loads)},
                                                      {"stores", text_of(features.stores)},

@@ -14,6 +14,8 @@ constexpr unsigned latency_instructions = 64;
 constexpr unsigned throughput_instructions = 256;
 /// Wider values take long to compile, and leave no registers for a second chain.
 constexpr unsigned most_chain_words = 16;
+/// How many more integer instructions than multiplies a timed kernel has outside its loop.
+constexpr unsigned bookkeeping_surplus = 15;
 constexpr unsigned harness_registers = 14;
 /// A warp has seven predicates, and the loop needs two.
 constexpr unsigned free_predicates = 4;
@@ -85,12 +87,26 @@ bool is_add(const Instruction& instruction) {
   return instruction.opcode.contains("IADD") || instruction.has("IADD") || instruction.has("X");
 }
 
+/// Whether the work is one add, negation, left shift or multiply by a constant, which the integer and multiply pipes
+/// can both run.
+bool has_two_pipes(const Yardstick& yardstick) {
+  return yardstick.work == 1 && all_work(yardstick, [](const Instruction& instruction) {
+           const bool scales =
+               instruction.opcode == "IMAD" && instruction.operands.size() > 2 && immediate(instruction.operands[2]);
+           const bool shifts = (instruction.opcode == "LEA" || (instruction.opcode == "SHF" && instruction.has("L"))) &&
+                               !instruction.has("HI");
+           return instruction.info.op_class == OpClass::simple &&
+                  (is_add(instruction) || instruction.has("MOV") || scales || shifts);
+         });
+}
+
 /// Whether ptxas is likely to fold neighbouring copies, or to fuse one's last multiply with the next one's first add.
 bool invites_folding(const Yardstick& yardstick) {
   const std::vector<NodeId> work = yardstick.loop.with_role(Role::work);
   const std::string& first = yardstick.loop.instruction(work.front()).opcode;
   const std::string& last = yardstick.loop.instruction(work.back()).opcode;
   if (work.size() > 1 && last.contains("MUL") && first.contains("ADD")) return true;
+  if (has_two_pipes(yardstick)) return true;
   return work.size() <= 2 && all_work(yardstick, [](const Instruction& instruction) {
            return instruction.info.op_class == OpClass::simple &&
                   (instruction.info.pipe == "alu" || instruction.has("SHL") || is_add(instruction));
@@ -169,8 +185,8 @@ Candidate chained_throughput(const Yardstick& yardstick, Shape shape, std::vecto
   const unsigned steps = (copies / chains + period - 1) / period * period;
   KernelPlan plan{"", shape, chains, steps, threads, std::move(words), yardstick.result_words};
   // A wide multiply takes two turns of its pipe, which ptxas does not count when it shares out the rest.
-  plan.balances = (yardstick.work == 1 && all_work(yardstick, is_add)) ||
-                  (yardstick.count(OpClass::wide_multiply) > 0 && chains > 2);
+  if (has_two_pipes(yardstick) || (yardstick.count(OpClass::wide_multiply) > 0 && chains > 2))
+    plan.ballast = bookkeeping_surplus;
   return throughput(std::move(plan));
 }
 
@@ -271,7 +287,8 @@ Rounds plan_pinned_latency(const Yardstick& yardstick) {
 
 Rounds plan_latency(const Yardstick& yardstick, bool is_fed) {
   const unsigned steps = copies_in(latency_instructions, yardstick, 2, latency_instructions);
-  if (is_fed) {
+  // Where time cannot depend on values, the fed chain is the direct one, which may fold.
+  if (is_fed && !(yardstick.fixed_time && invites_folding(yardstick))) {
     Candidate fed = chained_latency(yardstick, Shape::fed, yardstick.operand_words, std::min(steps, 32U));
     // The loop's own cost hides behind a global load, and a difference would only double the caches' noise.
     if (yardstick.uses_global_memory) fed.kernels.erase(fed.kernels.begin());
@@ -283,7 +300,10 @@ Rounds plan_latency(const Yardstick& yardstick, bool is_fed) {
   const std::vector<Word> words = chain_words(yardstick);
   if (words.empty() || !has_one_end(yardstick)) return rounds;
   const Candidate direct = chained_latency(yardstick, Shape::direct, words, steps);
-  const Candidate guarded = chained_latency(yardstick, Shape::guarded, words, steps);
+  Candidate guarded = chained_latency(yardstick, Shape::guarded, words, steps);
+  // Each change of pipe would cost the chain a cycle.
+  for (KernelPlan& plan : guarded.kernels)
+    plan.ballast = has_two_pipes(yardstick) ? plan.steps + 2 * bookkeeping_surplus : 0;
   if (!can_guard(yardstick)) {
     // Should the copies fuse, the pinned loops are next. Compiling them now saves a round.
     if (!invites_folding(yardstick)) rounds.emplace(rounds.begin());
@@ -297,7 +317,8 @@ Rounds plan_latency(const Yardstick& yardstick, bool is_fed) {
 }
 
 Rounds plan_throughput(const Yardstick& yardstick, bool is_fed) {
-  if (is_fed) return fed_throughput(yardstick);
+  // Where time cannot depend on values, it makes no difference whether they move.
+  if (is_fed && !yardstick.fixed_time) return fed_throughput(yardstick);
   Rounds rounds(4);
   const bool has_good_chain = add_chains(yardstick, rounds);
   add_independent(yardstick, has_good_chain && yardstick.work <= 3 ? 1 : 0, rounds);

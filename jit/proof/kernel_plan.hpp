@@ -28,8 +28,8 @@ struct KernelPlan {
   bool positive = false;
   /// Results of type bool are joined with AND.
   bool joins = false;
-  /// Multiplies outside the loop lead ptxas to give more of its adds and moves to the integer pipe.
-  bool balances = false;
+  /// Multiplies outside the loop, which lead ptxas to give more of its adds and moves to the integer pipe.
+  unsigned ballast = 0;
 
   [[nodiscard]] unsigned copies() const { return chains * steps; }
 };

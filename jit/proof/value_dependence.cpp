@@ -30,9 +30,7 @@ ValueDependence value_dependence(const TimedLoop& once) {
     if (once.graph[id].next.size() > 1 && once.in_trip(id)) found.decide_branches |= step.data_origins;
     if (step.closes_loop || instruction.info.op_class == OpClass::ordering || instruction.opcode == "WARPSYNC")
       found.unsafe |= step.data_origins;
-    if (instruction.opcode == "BPT" || instruction.opcode == "CALL") {
-      if (!instruction.target()) found.unsafe = all_operands;
-    }
+    if (instruction.opcode == "BPT" || instruction.is_opaque_call()) found.unsafe = all_operands;
   }
   found.decide_branches &= all_operands;
   return found;

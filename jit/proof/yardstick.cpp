@@ -81,8 +81,7 @@ bool reaches_global_memory(const Instruction& instruction) {
   static const std::set<std::string_view> opcodes{"LD",   "LDG",    "ST",     "STG",  "ATOM", "ATOMG", "RED",
                                                   "REDG", "LDGSTS", "MEMBAR", "CCTL", "TEX",  "TLD"};
   const bool unknown_access = instruction.info.name.empty() && instruction.address_operand();
-  return opcodes.contains(instruction.opcode) || unknown_access ||
-         (instruction.opcode == "CALL" && instruction.has("ABS"));
+  return opcodes.contains(instruction.opcode) || unknown_access || instruction.is_opaque_call();
 }
 
 bool writes_global_memory(const TimedLoop& loop) {

@@ -43,7 +43,7 @@ void refine_class(Instruction& instruction) {
         info.name == "IMAD" && (operands.back().starts_with("-R") || operands.back().starts_with("~R"));
     if (!negates) info.op_class = OpClass::move;
   } else if (instruction.text.contains("SR_CLOCK") || instruction.text.contains("SR_GLOBALTIMER") ||
-             (info.name == "CALL" && instruction.has("ABS"))) {
+             instruction.is_opaque_call()) {
     info.op_class = OpClass::ordering;
   } else if (info.name == "LDC" || info.name == "LDCU") {
     if (!instruction.address_operand()) info.op_class = OpClass::move;

@@ -154,8 +154,8 @@ RegisterAccess register_access(const Instruction& instruction) {
     std::erase_if(access.writes, is_left_out);
     std::erase_if(access.reads, [&](RegisterUse use) { return use.operand != no_operand && is_left_out(use.id); });
   }
-  // A routine outside the cubin, such as printf, takes its arguments from R4 on and answers there.
-  if (instruction.opcode == "CALL" && instruction.has("ABS")) {
+  // The routine takes its arguments from R4 on and answers there.
+  if (instruction.is_opaque_call()) {
     for (Register id = 4; id < 8; ++id) access.reads.push_back({id, no_operand});
     access.writes = {4, 5};
   }

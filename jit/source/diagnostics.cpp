@@ -67,6 +67,13 @@ std::vector<Entry> parse_log(std::string_view log) {
 
 std::string with_advice(std::string_view message, std::string_view field) {
   std::string text(message.substr(0, max_message_bytes));
+  // An operand's type is shown as `"opclock_parameter<...>" (aka "float")`.
+  for (std::size_t at = 0; (at = text.find("\"opclock_parameter<", at)) != std::string::npos; ++at) {
+    constexpr std::string_view between = "\" (aka ";
+    const std::size_t alias_end = text.find(between, at);
+    const std::size_t type_end = text.find("\")", alias_end);
+    if (type_end != std::string::npos) text.erase(type_end + 1, 1).erase(at, alias_end + between.size() - at);
+  }
   if (text.starts_with("identifier \"") && text.ends_with("\" is undefined") && field == "expr") {
     const std::string name = text.substr(12, text.find('"', 12) - 12);
     if (name == "lane") return text + R"(. It is for initialisers: declare an operand such as "int i = lane" in args)";

@@ -139,7 +139,10 @@ bool configures_headers(std::string_view name) {
 
 void choose_options(const Request& request, Dialect dialect, Problem& problem) {
   problem.options = default_options();
-  if (dialect == Dialect::plain) std::erase(problem.options, "--minimal");
+  if (dialect == Dialect::plain) {
+    std::erase(problem.options, "--minimal");
+    std::ranges::replace(problem.options, std::string("--std=c++17"), std::string("--std=c++20"));
+  }
   for (const std::string& flag : request.flags) {
     if (flag.starts_with("--maxrregcount=")) {
       problem.register_limit = std::stoul(flag.substr(flag.find('=') + 1));
@@ -229,7 +232,7 @@ std::expected<Problem, Error> make_problem(const Request& request, Dialect diale
 }
 
 std::vector<std::string> default_options() {
-  return {"-default-device", "--device-int128", "--minimal", "--std=c++20"};
+  return {"-default-device", "--device-int128", "--minimal", "--std=c++17"};
 }
 
 std::string launch_bounds(const Problem& problem, unsigned threads) {

@@ -23,8 +23,9 @@ struct Problem {
   bool has_setup = false;
 };
 
-/// How much the source assumes. `quick` splits structs into members and leaves textures and the device runtime out of
-/// the compiler's built-in header. What fails to compile that way is tried again as `plain`.
+/// How much the source assumes. `quick` is C++17, as for nvcc; it splits structs into members, and leaves textures and
+/// the device runtime out of the compiler's built-in header. What fails to compile that way is tried again as `plain`,
+/// which is C++20 and does neither.
 enum class Dialect : std::uint8_t { quick, plain };
 
 /// The error is a "compile_error" that is clear from the text alone.

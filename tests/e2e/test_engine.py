@@ -63,6 +63,7 @@ class Engine(unittest.TestCase):
             ("a + b", "float", {"FADD": 1}, 4),
             ("a * b + c", "double", {"DFMA": 1}, 8),
             ("a / 2", "int", {"LEA": 1, "SHF": 1}, 8),
+            ("a << 2", "int", {"IMAD": 1}, 4),
             ("a < b", "float", {"FSETP": 1}, 4),
             ("(short)max(a, b)", "short", {"VIMNMX": 1}, 4),
             ("a * b", "half", {"HMUL2": 1}, 4),
@@ -134,9 +135,21 @@ class Engine(unittest.TestCase):
             ]
         )
 
+    def test_code_for_either_standard_compiles(self):
+        self.assert_proved(self.compile("float4(a)", type="__nv_fp8x4_e4m3"))
+        self.assert_proved(self.compile("[]<class T>(T x) requires(sizeof(T) == 4) { return x * x; }(a)"))
+
+    def test_a_call_through_a_pointer_is_work(self):
+        prelude = "using Function = float (*)(float);\n__noinline__ float square(float x) { return x * x; }"
+        self.assert_proved(self.compile("call(a)", args=["Function call = square"], prelude=prelude))
+
+    def test_a_fed_chain_that_would_fold_is_guarded(self):
+        self.assert_proved(self.compile("a ^ b", type="int", feed="a"))
+
     def test_errors_point_into_the_field(self):
         for fields, place, words in [
             ({"expr": "a +\n  foo * b"}, ("expr", 2, 3), "Declare an operand"),
+            ({"expr": "a.x"}, ("expr", 1, 1), 'type "float"'),
             ({"expr": "a +"}, ("expr", 1, 4), "expected an expression"),
             ({"expr": "f(a"}, ("expr", 1, 2), "never closed"),
             ({"expr": "a == \u2018x\u2019"}, ("expr", 1, 6), "curly quote"),
