@@ -1,11 +1,11 @@
 #include "server/queue/runners.hpp"
 
 #include <malloc.h>
-#include <sched.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
 
+#include "jit/process/child.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
@@ -13,12 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-
-unsigned usable_cores(const EngineSettings& settings) {
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  return settings.cores > 0 ? settings.cores : std::max(1, CPU_COUNT(&allowed));
-}
 
 Outcome failure(std::string_view code, std::string_view message) { return {"failed", error_result(code, message)}; }
 
@@ -37,7 +31,7 @@ Runners::Runners(const ServeSettings& settings, Database& database, Engine& engi
   attempt([&] { metrics_.count_retries(release_abandoned(database_, !database_.shared())); });
 
   // A runner spends its time waiting for children, so it takes more runners than cores to keep the cores busy.
-  const unsigned cores = usable_cores(settings.engine);
+  const unsigned cores = settings.engine.cores > 0 ? settings.engine.cores : usable_cores(0);
   const auto start = [&](Lane& lane, unsigned count) {
     for (unsigned i = 0; i < count; ++i) {
       threads_.emplace_back([this, &lane] {
