@@ -11,8 +11,7 @@ export const VERDICTS = {
   verified: {
     name: "Verified",
     tone: "good",
-    meaning:
-      "The machine code of the timing kernels was checked: it is this expression, with nothing folded away or added.",
+    meaning: "The machine code of the timing kernels was checked: each copy in them does the work of this expression.",
   },
   free: {
     name: "Free",
