@@ -9,6 +9,7 @@
 #include "jit/measure/kernel_source.hpp"
 #include "jit/report/listing.hpp"
 #include "jit/report/report.hpp"
+#include "jit/source/headers.hpp"
 
 namespace opclock {
 namespace {
@@ -116,7 +117,7 @@ Done measure(const Tools& tools, Bench& bench, const Request& request, const Sub
 
 struct Engine::Parts {
   explicit Parts(const EngineSettings& settings)
-      : gpus(settings), compilers(settings), disassembler(settings, compilers.toolkit()) {}
+      : gpus(settings), compilers(settings, built_in_headers()), disassembler(settings, compilers.toolkit()) {}
 
   GpuPool gpus;
   CompilerPool compilers;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <format>
 
-#include "jit/proof/value_dependence.hpp"
 #include "jit/source/declaration.hpp"
 #include "jit/source/diagnostics.hpp"
 #include "jit/source/tokens.hpp"
@@ -92,7 +91,7 @@ std::expected<AccuracyModules, Error> compile_modules(const Tools& tools, const 
 
 /// Adds what the SASS of one evaluation shows.
 void add_hazards(AccuracyModules& modules, const Subject& subject) {
-  const ValueDependence dependence = value_dependence(subject.yardstick.loop);
+  const ValueDependence& dependence = subject.dependence;
   for (CheckedOperand& operand : modules.operands) {
     const auto& names = subject.problem.operands;
     const auto slot = std::ranges::find(names, operand.name);

@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "jit/compile/compiler_process.hpp"
-#include "jit/compile/precompiled_headers.hpp"
+#include "jit/compile/held_compilers.hpp"
 #include "jit/process/work_queue.hpp"
 #include "jit/support/lru_cache.hpp"
 
@@ -13,22 +13,31 @@ namespace {
 
 constexpr std::size_t cache_bytes = std::size_t{16} << 20;
 
+std::string cache_key(const CompileJob& job) {
+  return pack({job.source, pack(job.options), job.arch, job.want_ptx ? "ptx" : ""});
+}
+
 /// A compiler process with all that is valid only as long as it lives.
 class Compiler {
  public:
-  explicit Compiler(const EngineSettings& settings) : keep_warm_(settings.keep_warm), process_(settings) {}
+  Compiler(const EngineSettings& settings, const std::vector<SourceFile>& headers)
+      : process_(settings, headers), held_(process_, settings) {}
 
   [[nodiscard]] const Toolkit& toolkit() const { return process_.toolkit(); }
 
-  std::optional<CompileResult> cached(const CompileJob& job) { return cache_.find(pack(to_message(job))); }
+  std::optional<CompileResult> cached(const CompileJob& job) { return cache_.find(cache_key(job)); }
 
   /// Nothing if the process has ended.
   std::optional<CompileResult> compile(const CompileJob& job, const JobControl& control) {
-    const auto header = keep_warm_ ? headers_.find(job) : nullptr;
-    auto result = process_.compile(job, header.get(), control);
-    if (result && *result) {
+    std::optional<CompileResult> result = held_.compile(job, control);
+    if (!result) {
+      std::optional<Child> copy = process_.start(job);
+      if (!copy) return std::nullopt;
+      result = process_.finish(std::move(*copy), job.source, job.want_ptx, control);
+    }
+    if (*result) {
       const Compiled& compiled = **result;
-      std::string key = pack(to_message(job));
+      std::string key = cache_key(job);
       const std::size_t bytes = key.size() + compiled.cubin.size() + compiled.ptx.size() + compiled.log.size();
       cache_.put(std::move(key), compiled, bytes);
     }
@@ -36,9 +45,8 @@ class Compiler {
   }
 
  private:
-  bool keep_warm_;
   CompilerProcess process_;
-  PrecompiledHeaders headers_{process_};
+  HeldCompilers held_;
   LruCache<Compiled> cache_{cache_bytes};
 };
 
@@ -46,9 +54,10 @@ class Compiler {
 
 class CompilerPool::State {
  public:
-  explicit State(const EngineSettings& settings)
+  State(const EngineSettings& settings, std::vector<SourceFile> headers)
       : settings_(settings),
-        compiler_(std::make_shared<Compiler>(settings)),
+        headers_(std::move(headers)),
+        compiler_(std::make_shared<Compiler>(settings, headers_)),
         toolkit_(compiler_->toolkit()),
         foreground_(usable_cores(settings.cores)),
         background_(usable_cores(settings.cores)) {}
@@ -70,7 +79,7 @@ class CompilerPool::State {
   /// The current compiler, or a new one if that is `ended`.
   std::shared_ptr<Compiler> compiler_unless(const Compiler* ended) {
     const std::scoped_lock lock(mutex_);
-    if (compiler_.get() == ended) compiler_ = std::make_shared<Compiler>(settings_);
+    if (compiler_.get() == ended) compiler_ = std::make_shared<Compiler>(settings_, headers_);
     return compiler_;
   }
 
@@ -85,6 +94,7 @@ class CompilerPool::State {
   }
 
   EngineSettings settings_;
+  std::vector<SourceFile> headers_;
   std::mutex mutex_;
   std::shared_ptr<Compiler> compiler_;
   Toolkit toolkit_;
@@ -92,7 +102,8 @@ class CompilerPool::State {
   WorkQueue background_;
 };
 
-CompilerPool::CompilerPool(const EngineSettings& settings) : state_(std::make_unique<State>(settings)) {}
+CompilerPool::CompilerPool(const EngineSettings& settings, std::vector<SourceFile> headers)
+    : state_(std::make_unique<State>(settings, std::move(headers))) {}
 
 CompilerPool::~CompilerPool() = default;
 

@@ -4,6 +4,7 @@
 #include <future>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "jit/compile/toolkit.hpp"
@@ -13,6 +14,10 @@
 
 namespace opclock {
 
+/// The name that diagnostics and line tables give a job's source.
+inline constexpr std::string_view source_file_name = "kernel.cu";
+inline constexpr std::size_t max_compiled_bytes = std::size_t{16} << 20;
+
 struct SourceFile {
   std::string name;
   std::string text;
@@ -20,12 +25,12 @@ struct SourceFile {
 
 struct CompileJob {
   std::string source;
-  /// Files that `#include` finds by name, ahead of the toolkit's headers.
-  std::vector<SourceFile> headers;
-  /// NVRTC options, already checked. The pool adds the toolkit's include folders, --no-cache and the PCH options.
+  /// NVRTC options, already checked. The pool adds the toolkit's include folders and --no-cache.
   std::vector<std::string> options;
   std::string arch;
   bool want_ptx = false;
+  /// Whether more jobs with the same options and `#include` lines will follow this one.
+  bool leads = false;
 };
 
 /// What NVRTC made of a job. A compile error leaves `cubin` empty and is described in `log`.
@@ -42,8 +47,9 @@ using CompileResult = std::expected<Compiled, Error>;
 /// Compiles in confined child processes, as many at a time as the settings allow cores. Thread-safe.
 class CompilerPool {
  public:
+  /// `#include` finds `headers` by name, ahead of the toolkit's.
   /// Throws, with a message for the operator, if the toolkit is incomplete or a compiler cannot be confined.
-  explicit CompilerPool(const EngineSettings& settings);
+  CompilerPool(const EngineSettings& settings, std::vector<SourceFile> headers);
   ~CompilerPool();
 
   [[nodiscard]] const Toolkit& toolkit() const;

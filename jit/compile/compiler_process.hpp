@@ -3,46 +3,41 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "jit/compile/compiler_pool.hpp"
-#include "jit/process/spare_copies.hpp"
+#include "jit/process/fork_server.hpp"
 
 namespace opclock {
-
-inline constexpr std::string_view compiler_role = "nvrtc";
-
-/// The child's side: loads and warms NVRTC, then forks a confined copy for each compile.
-void play_compiler(const Channel& daemon);
-
-/// A job as the compiler process receives it.
-Message to_message(const CompileJob& job);
 
 /// The daemon's side of play_compiler(). Thread-safe.
 class CompilerProcess {
  public:
   /// Throws if the toolkit is incomplete or compiles cannot be confined.
-  explicit CompilerProcess(const EngineSettings& settings);
+  CompilerProcess(const EngineSettings& settings, const std::vector<SourceFile>& headers);
 
   [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
 
-  /// Compiles in a fresh copy of the process, with the precompiled `header` if there is one. Nothing if the process
-  /// has ended.
-  std::optional<CompileResult> compile(const CompileJob& job, const Descriptor* header, const JobControl& control);
+  /// A copy that waits for a whole source. Nothing if the process has ended.
+  std::optional<Child> start(const CompileJob& job);
 
-  /// Precompiles a source that holds only `#include` lines, into a sealed file. Nothing if they do not compile.
-  std::optional<Descriptor> precompile(CompileJob job, const JobControl& control);
+  /// A copy that compiles `includes` with the job's options, and then serves forks.
+  std::optional<Child> hold(const CompileJob& job, std::string_view includes);
+
+  /// Gives a copy the source that it waits for.
+  [[nodiscard]] CompileResult finish(Child copy, std::string source, bool want_ptx, const JobControl& control) const;
+
+  /// When a compile that starts now has had its time. The limit proper is on processor time; this one allows for
+  /// waiting behind other processes.
+  [[nodiscard]] Deadline deadline(const JobControl& control) const;
 
  private:
-  /// Nothing if the header, or a full temporary folder, may be why the compile failed.
-  std::optional<CompileResult> compile_with(const Descriptor& header, CompileJob job, const JobControl& control);
-  std::optional<CompileResult> run(const CompileJob& job, const Descriptor& input, const std::string& scratch,
-                                   const JobControl& control);
+  std::optional<Child> order(const Message& message);
   [[nodiscard]] Error failure(const Ending& ending, bool timed_out) const;
 
   EngineSettings settings_;
   Toolkit toolkit_;
   std::optional<ForkServer> server_;
-  std::optional<SpareCopies> spares_;
 };
 
 }  // namespace opclock

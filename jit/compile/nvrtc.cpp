@@ -48,7 +48,7 @@ std::string without_terminator(std::string text) {
 
 }  // namespace
 
-Nvrtc::Nvrtc() {
+Nvrtc::Nvrtc(std::vector<SourceFile> headers) : headers_(std::move(headers)) {
   std::string first_problem;
   for (const std::string& candidate : library_candidates()) {
     library_ = dlopen(candidate.c_str(), RTLD_NOW);
@@ -81,7 +81,7 @@ void Nvrtc::describe() {
 Compiled Nvrtc::compile(const CompileJob& job) const {
   std::vector<const char*> names;
   std::vector<const char*> texts;
-  for (const SourceFile& header : job.headers) {
+  for (const SourceFile& header : headers_) {
     names.push_back(header.name.c_str());
     texts.push_back(header.text.c_str());
   }
@@ -93,8 +93,8 @@ Compiled Nvrtc::compile(const CompileJob& job) const {
   std::ranges::transform(options, arguments.begin(), &std::string::c_str);
 
   nvrtcProgram program = nullptr;
-  nvrtcResult result = NVRTC(CreateProgram)(&program, job.source.c_str(), "kernel.cu", static_cast<int>(names.size()),
-                                            texts.data(), names.data());
+  nvrtcResult result = NVRTC(CreateProgram)(&program, job.source.c_str(), std::string(source_file_name).c_str(),
+                                            static_cast<int>(names.size()), texts.data(), names.data());
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, NVRTC(DestroyProgram));
   if (result == NVRTC_SUCCESS) {
     result = NVRTC(CompileProgram)(program, static_cast<int>(arguments.size()), arguments.data());

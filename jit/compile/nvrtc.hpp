@@ -14,7 +14,7 @@ class Nvrtc {
  public:
   /// Takes the first complete toolkit among the dynamic loader's choice, $CUDA_HOME, $CUDA_PATH, $CONDA_PREFIX and
   /// /usr/local/cuda. Throws, saying what is missing.
-  Nvrtc();
+  explicit Nvrtc(std::vector<SourceFile> headers);
 
   [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
 
@@ -26,6 +26,7 @@ class Nvrtc {
 
   void* library_ = nullptr;
   Toolkit toolkit_;
+  std::vector<SourceFile> headers_;
 };
 
 }  // namespace opclock

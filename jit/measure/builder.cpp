@@ -5,9 +5,7 @@
 
 #include "jit/measure/kernel_source.hpp"
 #include "jit/proof/stall_counts.hpp"
-#include "jit/proof/value_dependence.hpp"
 #include "jit/source/diagnostics.hpp"
-#include "jit/source/headers.hpp"
 #include "templates/protocol.h"
 
 namespace opclock {
@@ -39,6 +37,7 @@ std::expected<Subject, Error> compile_once(const Tools& tools, const Request& re
   if (!problem) return std::unexpected(problem.error());
   CompileJob job = compile_job(*problem, once_kernel_source(*problem), tools.arch);
   job.want_ptx = true;
+  job.leads = true;
   auto once = checked(tools.compilers.compile(std::move(job), tools.control).get(), *problem);
   if (!once) return std::unexpected(once.error());
   return Subject{.problem = std::move(*problem), .once = std::move(*once)};
@@ -139,7 +138,7 @@ std::expected<Subject, Error> build_subject(const Tools& tools, const Request& r
   subject->yardstick = make_yardstick(std::move(*loop));
   subject->shared_bytes = image.shared_bytes;
   subject->global_bytes = image.global_bytes;
-  const ValueDependence dependence = value_dependence(subject->yardstick.loop);
+  const ValueDependence& dependence = subject->dependence = value_dependence(subject->yardstick.loop);
   subject->probes = !subject->problem.fed && (dependence.decide_branches & ~dependence.unsafe) != 0;
   return subject;
 }
@@ -165,9 +164,8 @@ std::future<CompileResult> compile_value_kernel(const Tools& tools, const Subjec
 }
 
 std::future<CompileResult> compile_clock_kernel(const Tools& tools) {
-  return tools.compilers.compile(
-      {"#include \"opclock.cuh\"\n" + clock_kernel_source(), built_in_headers(), default_options(), tools.arch},
-      tools.control);
+  return tools.compilers.compile({"#include \"opclock.cuh\"\n" + clock_kernel_source(), default_options(), tools.arch},
+                                 tools.control);
 }
 
 double latency_cycles(const Built& latency, const std::vector<double>& trip_cycles) {

@@ -10,6 +10,7 @@
 
 #include "jit/compile/compiler_pool.hpp"
 #include "jit/measure/plan.hpp"
+#include "jit/proof/value_dependence.hpp"
 #include "jit/sass/disassembler.hpp"
 #include "jit/sass/elf.hpp"
 #include "jit/source/problem.hpp"
@@ -28,6 +29,7 @@ struct Tools {
 struct Subject {
   Problem problem;
   Yardstick yardstick;
+  ValueDependence dependence;
   Compiled once;
   std::uint64_t shared_bytes = 0;
   std::uint64_t global_bytes = 0;

@@ -5,7 +5,6 @@
 
 #include "jit/measure/kernel_source.hpp"
 #include "jit/measure/values.hpp"
-#include "jit/proof/value_dependence.hpp"
 
 namespace opclock {
 namespace {
@@ -43,7 +42,7 @@ bool applies(const ClassInfo& info, std::span<const protocol::Leaf> leaves, unsi
 }  // namespace
 
 OperandMask unprobed_operands(const Subject& subject, std::span<const protocol::Leaf> leaves) {
-  const ValueDependence dependence = value_dependence(subject.yardstick.loop);
+  const ValueDependence& dependence = subject.dependence;
   OperandMask unsafe = dependence.unsafe;
   for (const protocol::Leaf& leaf : leaves) {
     if (leaf.kind != LeafKind::none && leaf.kind != LeafKind::floating && leaf.operand < protocol::max_operands) {
@@ -55,8 +54,7 @@ OperandMask unprobed_operands(const Subject& subject, std::span<const protocol::
 
 std::vector<ValueCase> measure_value_cases(Bench& bench, const Subject& subject, const Measured& usual,
                                            const std::string& value_cubin, std::span<const protocol::Leaf> leaves) {
-  const OperandMask probed =
-      value_dependence(subject.yardstick.loop).decide_branches & ~unprobed_operands(subject, leaves);
+  const OperandMask probed = subject.dependence.decide_branches & ~unprobed_operands(subject, leaves);
   std::vector<ValueCase> cases;
   std::vector<Trial> trials;
   for (unsigned operand = 0; operand < protocol::max_operands; ++operand) {

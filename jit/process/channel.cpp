@@ -110,6 +110,8 @@ std::expected<Message, Silence> Channel::receive(Deadline deadline) const {
       .and_then(unpack);
 }
 
+bool Channel::has_news(Deadline deadline) const { return wait(POLLIN, deadline); }
+
 void Channel::hang_up() const { shutdown(socket_.get(), SHUT_RDWR); }
 
 }  // namespace opclock

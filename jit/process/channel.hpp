@@ -39,6 +39,9 @@ class Channel {
   [[nodiscard]] std::expected<std::string, Silence> read(std::size_t count, Deadline deadline) const;
   [[nodiscard]] std::expected<std::string, Silence> read_to_end(Deadline deadline) const;
 
+  /// Waits until there is something to read, or the peer has gone.
+  [[nodiscard]] bool has_news(Deadline deadline) const;
+
   /// Ends a wait in another thread.
   void hang_up() const;
 

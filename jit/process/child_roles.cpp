@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "jit/compile/compiler_process.hpp"
+#include "jit/compile/compiler_child.hpp"
 #include "jit/gpu/worker_process.hpp"
 #include "jit/process/child.hpp"
 #include "jit/process/fork_loop.hpp"

@@ -36,6 +36,8 @@ class Descriptor {
   int number_;
 };
 
+void write_all(int file, std::string_view bytes);
+
 /// A file in memory, which has no name that another process could open and vanishes with its last descriptor.
 Descriptor memory_file(std::string_view bytes);
 

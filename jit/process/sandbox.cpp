@@ -43,7 +43,6 @@ void restrict_files(const Sandbox& sandbox) {
                                                     "Landlock (Linux 5.13 or later) is not available")));
   for (const std::string& path : sandbox.readable) allow(ruleset, path, read_rights);
   for (const std::string& path : sandbox.writable) allow(ruleset, path, write_rights);
-  allow(ruleset, sandbox.scratch, write_rights | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_REMOVE_FILE);
   checked(syscall(SYS_landlock_restrict_self, ruleset.get(), 0), "applying the Landlock rules");
 }
 

@@ -10,7 +10,9 @@ namespace opclock {
 enum class SystemCalls {
   /// A short list: memory, reading files, its own channel.
   compiler,
-  /// The same, and what it takes to execute nvdisasm and fork it.
+  /// The same, and what it takes to fork copies that then narrow it to `compiler`.
+  forking_compiler,
+  /// The compiler's, and what it takes to execute nvdisasm and fork it.
   disassembler,
   /// All but a list of dangerous ones, since the driver's needs are not documented.
   gpu_worker,
@@ -21,8 +23,6 @@ struct Sandbox {
   SystemCalls calls = SystemCalls::compiler;
   std::vector<std::string> readable;
   std::vector<std::string> writable;
-  /// A folder in which it may also create and delete files.
-  std::string scratch;
 };
 
 /// Confines the calling process, which must have one thread, for good. Throws if the kernel cannot.

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <list>
+#include <memory>
 #include <mutex>
 #include <optional>
 
@@ -11,24 +10,27 @@
 
 namespace opclock {
 
-/// Copies of a fork server made ahead of need, so that a job waits neither for the fork nor for the copy's first
-/// page faults. A spare has seen nothing but its standard input. Thread-safe.
+/// Copies of fork servers made ahead of need, so that a job waits neither for the fork nor for the copy's first page
+/// faults. Thread-safe.
 class SpareCopies {
  public:
-  SpareCopies(ForkServer& server, std::size_t most) : server_(server), most_(most) {}
+  explicit SpareCopies(std::size_t most) : most_(most) {}
 
-  /// A spare whose standard input is the same file as `input`, or else a new copy. All empty files are the same.
-  std::optional<Child> take(const Descriptor& input);
+  /// A spare of this server, if there is one.
+  std::optional<Child> take(const std::shared_ptr<ForkServer>& server);
 
-  /// Makes a spare for `input` in the background, in place of the oldest if there are enough.
-  void replenish(const Descriptor& input);
+  /// Makes spares of this server in the background, in place of those of others.
+  void fill(std::shared_ptr<ForkServer> server);
 
  private:
-  ForkServer& server_;
+  struct Spare {
+    std::weak_ptr<ForkServer> server;
+    Child copy;
+  };
+
   std::size_t most_;
   std::mutex mutex_;
-  /// Each spare holds its input open, so no other file can get that inode.
-  std::list<std::pair<ino_t, Child>> spares_;
+  std::list<Spare> spares_;
   WorkQueue maker_{1};
 };
 

@@ -44,11 +44,10 @@ scmp_arg_cmp argument(unsigned index, scmp_compare comparison, scmp_datum_t valu
   return {.arg = index, .op = comparison, .datum_a = value, .datum_b = masked_value};
 }
 
-void allow_only_computing(bool executes) {
+void allow_only_computing(SystemCalls calls) {
   Filter filter(SCMP_ACT_ERRNO(EPERM));
   filter.add(SCMP_ACT_ALLOW, {"brk", "mmap", "munmap", "mremap", "mprotect", "madvise", "futex", "sched_yield"});
-  filter.add(SCMP_ACT_ALLOW,
-             {"read", "pread64", "write", "writev", "lseek", "close", "poll", "ppoll", "unlink", "unlinkat"});
+  filter.add(SCMP_ACT_ALLOW, {"read", "pread64", "write", "writev", "lseek", "close", "poll", "ppoll"});
   filter.add(SCMP_ACT_ALLOW, {"stat", "lstat", "fstat", "newfstatat", "statx", "access", "faccessat", "getdents64"});
   filter.add(SCMP_ACT_ALLOW, {"rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "sigaltstack", "exit", "exit_group"});
   filter.add(SCMP_ACT_ALLOW, {"getpid", "gettid", "getcwd", "getrandom", "getrusage", "clock_gettime", "sysinfo"});
@@ -61,9 +60,13 @@ void allow_only_computing(bool executes) {
   filter.add(SCMP_ACT_ALLOW, {"openat"}, {argument(2, SCMP_CMP_MASKED_EQ, O_ACCMODE, O_WRONLY)});
   filter.add(SCMP_ACT_ALLOW, {"openat"}, {argument(2, SCMP_CMP_MASKED_EQ, O_ACCMODE, O_RDWR)});
   filter.add(SCMP_ACT_ALLOW, {"tgkill"}, {argument(0, SCMP_CMP_EQ, getpid())});
-  if (executes) {
-    filter.add(SCMP_ACT_ALLOW, {"execve", "arch_prctl", "set_tid_address", "set_robust_list", "rseq", "readlink"});
-    filter.add(SCMP_ACT_ALLOW, {"readlinkat", "recvmsg", "dup2", "dup3", "getppid", "prctl"});
+  if (calls == SystemCalls::forking_compiler) filter.add(SCMP_ACT_ALLOW, {"setitimer", "seccomp"});
+  if (calls == SystemCalls::disassembler) {
+    filter.add(SCMP_ACT_ALLOW, {"execve", "arch_prctl", "set_tid_address", "set_robust_list", "rseq"});
+    filter.add(SCMP_ACT_ALLOW, {"readlink", "readlinkat"});
+  }
+  if (calls != SystemCalls::compiler) {
+    filter.add(SCMP_ACT_ALLOW, {"recvmsg", "dup2", "dup3", "getppid", "prctl"});
     filter.add(SCMP_ACT_ALLOW, {"clone"}, {argument(0, SCMP_CMP_EQ, CLONE_PARENT | SIGCHLD)});
   }
   filter.load();
@@ -94,7 +97,7 @@ void filter_system_calls(SystemCalls calls) {
   if (calls == SystemCalls::gpu_worker) {
     deny_reaching_out();
   } else {
-    allow_only_computing(calls == SystemCalls::disassembler);
+    allow_only_computing(calls);
   }
 }
 

@@ -4,7 +4,6 @@
 #include <format>
 
 #include "jit/proof/stall_counts.hpp"
-#include "jit/proof/value_dependence.hpp"
 #include "jit/report/listing.hpp"
 #include "jit/source/diagnostics.hpp"
 #include "templates/protocol.h"
@@ -99,7 +98,7 @@ void note_pitfalls(const Subject& subject, std::vector<Note>& notes) {
                       [&](const Instruction& instruction, const Step&) { return instruction.is_local_access(); })) {
     notes.emplace_back("local_memory", "For some values the code uses local memory.");
   }
-  if (const OperandMask deciding = value_dependence(loop).decide_branches; deciding != 0) {
+  if (const OperandMask deciding = subject.dependence.decide_branches; deciding != 0) {
     notes.emplace_back(
         "data_branch",
         std::format("The code branches on {}, so its cost depends on the values, and on whether lanes agree.",

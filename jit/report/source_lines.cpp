@@ -9,9 +9,6 @@
 namespace opclock {
 namespace {
 
-/// The name under which the compiler is given the source.
-constexpr std::string_view source_file = "kernel.cu";
-
 std::vector<LineRow> compile_line_table(const Tools& tools, const Subject& subject) {
   CompileJob job = compile_job(subject.problem, once_kernel_source(subject.problem), tools.arch);
   job.options.emplace_back("-lineinfo");
@@ -22,7 +19,7 @@ std::vector<LineRow> compile_line_table(const Tools& tools, const Subject& subje
   if (!listed || !lined || listed->code != lined->code) return {};
   for (const ElfSection& section : elf_sections(compiled->cubin).value_or(std::vector<ElfSection>())) {
     if (section.name == ".debug_line")
-      return read_line_table(section.bytes, source_file, lined->code.size()).value_or(std::vector<LineRow>());
+      return read_line_table(section.bytes, source_file_name, lined->code.size()).value_or(std::vector<LineRow>());
   }
   return {};
 }

@@ -83,8 +83,21 @@ void declare_letters(Parsed& parsed) {
   }
 }
 
+/// A directive up to the end of the header's name, if it includes one and at most a comment follows. Otherwise empty.
+std::string_view include_directive(std::string_view text) {
+  const auto after_blanks = [&](std::size_t at) { return std::min(text.find_first_not_of(" \t", at), text.size()); };
+  constexpr std::string_view word = "include";
+  if (!text.starts_with('#') || text.contains('\n') || !text.substr(after_blanks(1)).starts_with(word)) return "";
+  const std::size_t open = after_blanks(after_blanks(1) + word.size());
+  if (open == text.size() || (text[open] != '<' && text[open] != '"')) return "";
+  const std::size_t close = text.find(text[open] == '<' ? '>' : '"', open + 1);
+  if (close == std::string_view::npos) return "";
+  const std::string_view rest = text.substr(after_blanks(close + 1));
+  return rest.empty() || rest.starts_with("//") || rest.starts_with("/*") ? text.substr(0, close + 1) : "";
+}
+
 /// The needed headers, then the includes that open the prelude, which are blanked there. Includes at the very top of
-/// the source can be precompiled.
+/// the source are parsed once for all compiles.
 SourceText includes(const Parsed& parsed, std::string& prelude) {
   Names declared = parsed.prelude_names.declared;
   declared.insert(parsed.macros.begin(), parsed.macros.end());
@@ -93,9 +106,12 @@ SourceText includes(const Parsed& parsed, std::string& prelude) {
   for (const std::string& header : headers_needed(parsed.used, declared))
     text.add(std::format("#include <{}>\n", header));
   for (const Token& token : parsed.prelude) {
-    if (!token.text.starts_with("#include <") || token.text.contains('\n')) break;
-    text.add_field("prelude", token.text, diagnostic_at(prelude, token.offset, "", "").line);
-    prelude.replace(token.offset, token.text.size(), token.text.size(), ' ');
+    if (token.text.starts_with("#pragma once")) continue;
+    const std::string_view directive = include_directive(token.text);
+    if (directive.empty()) break;
+    text.add_field("prelude", std::format("#include {}", directive.substr(directive.find_first_of("<\""))),
+                   diagnostic_at(prelude, token.offset, "", "").line);
+    prelude.replace(token.offset, directive.size(), directive.size(), ' ');
   }
   return text;
 }
@@ -243,7 +259,7 @@ std::string launch_bounds(const Problem& problem, unsigned threads) {
 }
 
 CompileJob compile_job(const Problem& problem, const SourceText& kernels, const std::string& arch) {
-  return {problem.source.text() + kernels.text(), built_in_headers(), problem.options, arch};
+  return {problem.source.text() + kernels.text(), problem.options, arch};
 }
 
 }  // namespace opclock

@@ -35,6 +35,11 @@ class LruCache {
     total_cost_ += cost;
   }
 
+  void erase(std::string_view key) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = index_.find(key); found != index_.end()) erase(found->second);
+  }
+
  private:
   struct Entry {
     std::string key;

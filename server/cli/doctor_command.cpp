@@ -30,7 +30,7 @@ bool check(std::string_view subject, const auto& examine) {
 
 std::string examine_toolkit(EngineSettings settings) {
   settings.confine = false;
-  const CompilerPool compilers(settings);
+  const CompilerPool compilers(settings, {});
   const Toolkit& toolkit = compilers.toolkit();
   return std::format("NVRTC {} ({}) for {} to {}; {}", toolkit.version, toolkit.nvrtc, toolkit.archs.front(),
                      toolkit.archs.back(), toolkit.nvdisasm);

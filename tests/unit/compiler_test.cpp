@@ -8,7 +8,7 @@
 #include <format>
 
 #include "jit/compile/compiler_pool.hpp"
-#include "jit/compile/precompiled_headers.hpp"
+#include "jit/compile/held_compilers.hpp"
 #include "jit/sass/disassembler.hpp"
 #include "tests/unit/processes.hpp"
 
@@ -17,11 +17,12 @@ using namespace opclock::testing;
 
 namespace {
 
+const std::vector<SourceFile> own_headers{{"own.cuh", "#pragma once\ninline float twice(float x) { return x + x; }\n"}};
+
 CompileJob job_for(const std::string& expression, const std::string& prelude = "") {
   return {.source = std::format("#include \"own.cuh\"\n{}\n#line 1 \"expr\"\n"
                                 "extern \"C\" __global__ void k(float* p) {{ float a = p[0], b = p[1]; p[2] = {}; }}",
                                 prelude, expression),
-          .headers = {{"own.cuh", "#pragma once\ninline float twice(float x) { return x + x; }\n"}},
           .options = {"--minimal", "-default-device"},
           .arch = "sm_90"};
 }
@@ -50,7 +51,7 @@ template <int M> struct Tree<0, M> { static constexpr int size = 1; };
 TEST_SUITE_BEGIN("compiler");
 
 TEST_CASE("a job gives a cubin, or a log that points at the user's line") {
-  CompilerPool pool({});
+  CompilerPool pool({}, own_headers);
   CHECK(pool.toolkit().version.starts_with("13."));
   CHECK(std::ranges::contains(pool.toolkit().archs, "sm_90"));
 
@@ -89,10 +90,10 @@ TEST_CASE("no spelling of #include shows a file outside the toolkit") {
   REQUIRE(mkfifo(fifo.c_str(), 0600) == 0);
   const std::string up = "../../../../../../../../../../..";
 
-  CompilerPool open({.confine = false});
+  CompilerPool open({.confine = false}, own_headers);
   CHECK(open.compile(job_for("a", "#include \"" + canary + "\""), {}).get().value().log.contains("yellow bird"));
 
-  CompilerPool pool({});
+  CompilerPool pool({}, own_headers);
   for (const std::string& line :
        {"#include \"" + canary + "\"", "#include <" + canary + ">", "#include <" + up + canary + ">",
         "%:include \"" + canary + "\"", "#define FILE \"" + canary + "\"\n#include FILE",
@@ -108,7 +109,7 @@ TEST_CASE("no spelling of #include shows a file outside the toolkit") {
 
 TEST_CASE("a compile bomb fails alone, with its cause") {
   const auto failure = [](const EngineSettings& settings, const CompileJob& job) {
-    CompilerPool pool(settings);
+    CompilerPool pool(settings, own_headers);
     const CompileResult result = pool.compile(job, {}).get();
     REQUIRE_FALSE(result.has_value());
     CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().cubin.empty());
@@ -125,7 +126,7 @@ TEST_CASE("a compile bomb fails alone, with its cause") {
 }
 
 TEST_CASE("cancelling ends a compile, and a batch does not hold up a single job") {
-  CompilerPool pool({.cores = 1});
+  CompilerPool pool({.cores = 1}, own_headers);
   const std::stop_source stop;
   const JobControl batch{.stop = stop.get_token(), .background = true};
   auto running = pool.compile(job_for("Tree<28, 1>::size", endless_compile), batch);
@@ -141,37 +142,80 @@ TEST_CASE("cancelling ends a compile, and a batch does not hold up a single job"
 }
 
 TEST_CASE("a compiler process that was killed is replaced") {
-  CompilerPool pool({});
+  CompilerPool pool({}, own_headers);
   REQUIRE(eventually([] { return children("opclock-nvrtc").size() == 1; }));
   kill(children("opclock-nvrtc").at(0), SIGKILL);
   CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().cubin.empty());
+
+  const pid_t held = children("opclock-headers").at(0);
+  kill(held, SIGKILL);
+  for (const char* expression : {"a - b", "a * b"})
+    CHECK_FALSE(pool.compile(job_for(expression), {}).get().value().cubin.empty());
+  CHECK(children("opclock-headers").at(0) != held);
 }
 
-TEST_CASE("a precompiled header is used, changes no code, and carries nothing between jobs") {
-  CompilerProcess process({});
-  PrecompiledHeaders headers(process);
+TEST_CASE("only plain #include lines count as the opening of a source") {
+  const std::string plain = "#include \"own.cuh\"\n#include <cuda/std/bit>\n";
+  for (const char* next : {"", "int x;\n#include <a>\n", "#include <a> b\n", "#include <a> /* <b>\n", "#include <>\n",
+                           "#include MACRO\n", "#include <a>", "#include \"\n", "#include <a>\\\n"}) {
+    CAPTURE(next);
+    CHECK(leading_includes(plain + next) == plain);
+  }
+}
+
+TEST_CASE("a held compiler changes no code or message, and carries nothing between jobs") {
+  CompilerProcess process({}, own_headers);
+  HeldCompilers held(process, {});
+  const auto from_the_top = [&](const CompileJob& job) {
+    return process.finish(process.start(job).value(), job.source, false, {}).value();
+  };
   const std::string includes = "#include <cuda_fp16.h>\n";
-  CompileJob job = job_for("__half2float(__half(a) * __half(b))", includes + "#define LEAK 1");
-  CHECK(leading_includes(job.source) == "#include \"own.cuh\"\n" + includes);
-  const Compiled plain = process.compile(job, nullptr, {}).value().value();
+  const CompileJob job = job_for("__half2float(__half(a) * __half(b))", includes + "#define LEAK 1");
+  const std::string code = code_of(held.compile(job, {}).value().value().cubin);
+  CHECK_FALSE(code.empty());
+  CHECK(code == code_of(from_the_top(job).cubin));
 
-  std::shared_ptr<const Descriptor> header;
-  REQUIRE(eventually([&] { return (header = headers.find(job)) != nullptr; }));
-  CHECK(write(header->get(), "x", 1) == -1);
-  const Compiled fast = process.compile(job, header.get(), {}).value().value();
-  CHECK(fast.log == "");  // NVRTC warns of a header that it cannot use.
-  CHECK(code_of(fast.cubin) == code_of(plain.cubin));
+  const CompileJob wrong = job_for("a", includes + "\nfloat leaked = LEAK;");
+  const std::string log = held.compile(wrong, {}).value().value().log;
+  CHECK(log.starts_with("kernel.cu(4): error: identifier \"LEAK\" is undefined"));
+  CHECK(log == from_the_top(wrong).log);
+  CHECK(children("opclock-headers").size() == 1);
 
-  CompileJob other = job;
-  other.options.emplace_back("-DOTHER");
-  CHECK(process.compile(other, header.get(), {}).value().value().log.contains("precompiled header"));
+  CompileJob with_code = job;
+  with_code.options.emplace_back("-D_X=f(1)");
+  CHECK_FALSE(held.compile(with_code, {}).has_value());
+  CHECK_FALSE(held.compile(job_for("a", "#include <absent.h>"), {}).has_value());
+}
 
-  job.source = job_for("LEAK", includes).source;
-  CHECK(process.compile(job, header.get(), {}).value().value().log.contains("\"LEAK\" is undefined"));
+TEST_CASE("a held compiler is confined, and each of its copies more so") {
+  CompilerPool pool({}, own_headers);
+  CompileJob job = job_for("a + b");
+  job.leads = true;
+  REQUIRE(pool.compile(job, {}).get().has_value());
+  const auto filters = [](pid_t pid) {
+    const std::string status = read_file(std::format("/proc/{}/status", pid));
+    const std::size_t at = status.find("Seccomp_filters:");
+    return at == std::string::npos ? 0 : std::stoi(status.substr(at + 16));
+  };
+  const int held = filters(children("opclock-headers").at(0));
+  CHECK(held == filters(getpid()) + 1);
+  CHECK(eventually([&] {
+    return std::ranges::any_of(children("opclock-nvrtc"), [&](pid_t spare) { return filters(spare) == held + 1; });
+  }));
+}
+
+TEST_CASE("held compilers are bounded in number") {
+  CompilerPool pool({}, own_headers);
+  for (int variant = 0; variant < 20; ++variant) {
+    CompileJob job = job_for("a");
+    job.options.push_back(std::format("-D_N={}", variant));
+    CHECK_FALSE(pool.compile(job, {}).get().value().cubin.empty());
+  }
+  CHECK(children("opclock-headers").size() <= 12);
 }
 
 TEST_CASE("machine code is listed from its own first byte, with or without a waiting nvdisasm") {
-  CompilerPool pool({});
+  CompilerPool pool({}, own_headers);
   Disassembler disassembler({}, pool.toolkit());
   disassembler.expect("sm_90");
   const std::string division = code_of(pool.compile(job_for("a / b"), {}).get().value().cubin);

@@ -1,7 +1,10 @@
 #include <doctest/doctest.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -71,6 +74,8 @@ TEST_CASE("the cache drops what was used longest ago, and stays within its capac
   CHECK_FALSE(cache.find("huge").has_value());
   CHECK(cache.find("a") == 4);
   CHECK(cache.find("c") == 3);
+  cache.erase("c");
+  CHECK_FALSE(cache.find("c").has_value());
 }
 
 TEST_CASE("a confined process reads what it was given, and changes or reaches nothing") {
@@ -79,7 +84,8 @@ TEST_CASE("a confined process reads what it was given, and changes or reaches no
   const std::string other = write_file(folder.path() / "other", "text");
   const std::string absent = folder.path() / "given/new";
   const pid_t self = getpid();
-  for (const SystemCalls calls : {SystemCalls::compiler, SystemCalls::disassembler, SystemCalls::gpu_worker}) {
+  for (const SystemCalls calls :
+       {SystemCalls::compiler, SystemCalls::forking_compiler, SystemCalls::disassembler, SystemCalls::gpu_worker}) {
     CAPTURE(static_cast<int>(calls));
     const Sandbox sandbox{.calls = calls, .readable = {folder.path() / "given"}};
     CHECK(possible(sandbox, [&] { return open(given.c_str(), O_RDONLY) >= 0; }));
@@ -95,6 +101,19 @@ TEST_CASE("a confined process reads what it was given, and changes or reaches no
     CHECK_FALSE(possible(sandbox, [&] { return kill(self, 0) == 0; }));
   }
   CHECK(read_file(given) == "text");
+}
+
+TEST_CASE("a compiler that has narrowed its filter cannot fork or lift its time limit") {
+  const Sandbox sandbox{.calls = SystemCalls::forking_compiler};
+  const auto lift = [] {
+    const itimerval none{};
+    return setitimer(ITIMER_PROF, &none, nullptr) == 0;
+  };
+  CHECK(possible(sandbox, lift));
+  CHECK_FALSE(possible(sandbox, [&] {
+    filter_system_calls(SystemCalls::compiler);
+    return lift() || syscall(SYS_clone, CLONE_PARENT | SIGCHLD, nullptr, nullptr, nullptr, nullptr) >= 0;
+  }));
 }
 
 TEST_SUITE_END();

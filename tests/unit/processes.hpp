@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "jit/process/temporary_folder.hpp"
+#include "tests/unit/temporary_folder.hpp"
 
 namespace opclock::testing {
 

@@ -5,6 +5,7 @@
 
 #include "jit/measure/builder.hpp"
 #include "jit/proof/value_dependence.hpp"
+#include "jit/source/headers.hpp"
 
 using namespace opclock;
 
@@ -12,7 +13,7 @@ namespace {
 
 const Tools& tools() {
   static const EngineSettings settings{.cores = 2};
-  static CompilerPool compilers(settings);
+  static CompilerPool compilers(settings, built_in_headers());
   static Disassembler disassembler(settings, compilers.toolkit());
   static const Tools shared{compilers, disassembler, "sm_90", {}};
   return shared;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <random>
 
+#include "jit/compile/held_compilers.hpp"
 #include "jit/request/request.hpp"
 #include "jit/source/declaration.hpp"
 #include "jit/source/headers.hpp"
@@ -111,6 +112,25 @@ TEST_CASE("single letters become operands unless something declares them") {
                     "#define N 4\n__shared__ float t[N];\nconstexpr int K = 2;\nenum { A };\nint f(int x);") ==
         Strings{"i", "x"});
   CHECK(operands_of("T + N", "template <class T, int N> T f(T v) { return v * N; }") == Strings{"N", "T"});
+}
+
+TEST_CASE("the includes that open a prelude go to the top of the source, however they are typed") {
+  const auto top = [](const std::string& prelude) {
+    return std::string(
+        leading_includes(make_problem({.expr = "a", .prelude = prelude}, Dialect::quick)->source.text()));
+  };
+  const std::string harness = "#include \"opclock.cuh\"\n";
+  for (const char* prelude : {"#include <x.h>", "#include<x.h>", "  #  include\t<x.h>  ", "#include <x.h> // why",
+                              "// Mine.\n#pragma once\n\n#include <x.h> /* why\n so */\nint f();"}) {
+    CAPTURE(prelude);
+    CHECK(top(prelude) == harness + "#include <x.h>\n");
+  }
+  CHECK(top("#include \"x.h\"") == harness + "#include \"x.h\"\n");
+  for (const char* prelude : {"#define N 1\n#include <x.h>", "#include NAME", "#include <x.h", "#include <x.h> y",
+                              "#include_next <x.h>", "#include"}) {
+    CAPTURE(prelude);
+    CHECK(top(prelude) == harness);
+  }
 }
 
 TEST_CASE("only the headers that the code needs are included") {

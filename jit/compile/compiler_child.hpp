@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "jit/process/channel.hpp"
+
+namespace opclock {
+
+inline constexpr std::string_view compiler_role = "nvrtc";
+
+/// Loads and warms NVRTC, and then serves forks. Each confined copy gets one order:
+/// - `compile`, options, arch; and then the source and whether PTX is wanted.
+/// - `hold`, options, arch, `#include` lines. It compiles those, says "ready" and its size, and serves forks in turn.
+///   Each of its copies gets the rest of a source and whether PTX is wanted.
+void play_compiler(const Channel& daemon);
+
+}  // namespace opclock
