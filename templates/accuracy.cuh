@@ -28,11 +28,11 @@ OPCLOCK_INLINE void add_findings(Tally& tally, const Findings& findings) {
     return value;
   };
   const bool leads = threadIdx.x % 32 == 0;
-  repeat<extremes>([&](unsigned extreme) {
+  Indexes<extremes>::each([&](unsigned extreme) {
     const Record record = across_warp(findings.record(extreme), [](Record a, Record b) { return a > b ? a : b; });
     if (leads && record != 0) atomicMax(&tally.records[extreme], record);
   });
-  repeat<counters>([&](unsigned counter) {
+  Indexes<counters>::each([&](unsigned counter) {
     const unsigned count = across_warp(findings.counts[counter], [](unsigned a, unsigned b) { return a + b; });
     if (leads && count != 0) atomicAdd(&tally.counts[counter], Bits(count));
   });

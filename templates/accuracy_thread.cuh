@@ -31,7 +31,7 @@ template <bool Split, class T, class Visit> OPCLOCK_INLINE void each_part(T& val
   auto visit_leaf = [&](auto& leaf) {
     using Leaf = Plain<decltype(leaf)>;
     constexpr unsigned bytes = (format_of<Leaf>().width + 7) / 8;
-    repeat<sizeof(Leaf) / bytes>([&](unsigned at) {
+    Indexes<sizeof(Leaf) / bytes>::each([&](unsigned at) {
       constexpr Format format = format_of<Leaf>();
       Bits bits = 0;
       memcpy(&bits, (const char*)&leaf + at * bytes, bytes);
@@ -173,7 +173,7 @@ template <class Problem> struct Checker {
         findings.offer(worst_relative, upper_half(found.relative) + 1, index);
       });
       findings.offer(first_difference, flags[differing], index);
-      repeat<counters>([&](unsigned counter) { findings.counts[counter] += flags[counter]; });
+      Indexes<counters>::each([&](unsigned counter) { findings.counts[counter] += flags[counter]; });
     });
     return findings;
   }

@@ -140,11 +140,15 @@ struct Describe {
   protocol::Leaf* last;
   unsigned operand;
 
+  /// Inlined for each leaf of a large operand, this would take longer to compile than the timed kernels.
+  __device__ __noinline__ void write(protocol::LeafKind kind, unsigned bytes, uint4 words) {
+    if (next != last) *next++ = {operand, kind, bytes, {words.x, words.y, words.z, words.w}};
+  }
+
   OPCLOCK_INLINE void add(protocol::LeafKind kind, const void* data, unsigned bytes) {
-    if (next == last) return;
-    protocol::Leaf leaf{operand, kind, bytes};
-    memcpy(leaf.words, data, bytes);
-    *next++ = leaf;
+    uint4 words{};
+    memcpy(&words, data, bytes);
+    write(kind, bytes, words);
   }
 
   template <class T> OPCLOCK_INLINE void operator()(T& leaf) {

@@ -132,7 +132,7 @@ template <class Problem, class Plan> struct Chained : Chains<Problem, Plan> {
 
   OPCLOCK_INLINE void begin() {
     Chains<Problem, Plan>::begin();
-    if constexpr (Plan::guarded) repeat<3>([&](unsigned at) { guards[at] = this->predicate(this->arguments.always[at]); });
+    if constexpr (Plan::guarded) Indexes<3>::each([&](unsigned at) { guards[at] = this->predicate(this->arguments.always[at]); });
   }
 
   template <class T> OPCLOCK_INLINE void feed(Cells& cells, T value) {
@@ -231,7 +231,7 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
 
   OPCLOCK_INLINE void begin() {
     Chains<Problem, Plan>::begin();
-    repeat<2>([&](unsigned at) { never[at] = this->predicate(!this->arguments.always[at]); });
+    Indexes<2>::each([&](unsigned at) { never[at] = this->predicate(!this->arguments.always[at]); });
   }
 
   /// Calls `visit(word, index)` with a word of the right type for each of the result's.

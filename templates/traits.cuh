@@ -40,12 +40,12 @@ template <class T, class... Args>
 inline constexpr bool makes_from<decltype(void(T(any_value<Args>()...))), T, Args...> = true;
 template <class T, class... Args> inline constexpr bool makes = makes_from<void, T, Args...>;
 
-/// Calls `visit(index)` N times. A loop in its place is copied with every evaluation before it is unrolled, which
+/// `each` calls `visit(index)` N times. A loop in its place is copied with every evaluation before it is unrolled, which
 /// makes the compile ten times slower.
-template <unsigned N, unsigned First = 0, class Visit> OPCLOCK_INLINE void repeat(Visit visit) {
-  if constexpr (N == 1) visit(First);
-  if constexpr (N > 1) repeat<N / 2, First>(visit), repeat<N - N / 2, First + N / 2>(visit);
-}
+template <unsigned N, unsigned... At> struct Indexes : Indexes<N - 1, N - 1, At...> {};
+template <unsigned... At> struct Indexes<0, At...> {
+  template <class Visit> OPCLOCK_INLINE static void each(Visit visit) { (visit(At), ...); }
+};
 
 /// Room for a T that no constructor has run on: operands need not be default-constructible.
 template <class T> union Storage {

@@ -84,7 +84,7 @@ template <bool Split, class T, class Visit> OPCLOCK_INLINE void each_leaf(T& val
     visit(value);
   } else if constexpr (is_array<T>) {
     using Element = Plain<decltype(value[0])>;
-    repeat<sizeof(T) / sizeof(Element)>([&](unsigned at) { each_leaf<Split>(const_cast<Element&>(value[at]), visit); });
+    Indexes<sizeof(T) / sizeof(Element)>::each([&](unsigned at) { each_leaf<Split>(const_cast<Element&>(value[at]), visit); });
   } else if constexpr (field_count<Split, T>() > 0) {
     with_fields(value, [&](auto&... fields) {
       (each_leaf<Split>(const_cast<Plain<decltype(fields)>&>(fields), visit), ...);
@@ -108,7 +108,7 @@ template <class Visit> struct WordVisitor {
     Word words[N] = {};
     memcpy(words, (const void*)&leaf, sizeof(T));
     if constexpr (N == 1) visit(words[0], index++);
-    else repeat<N>([&](unsigned at) { visit(words[at], index++); });
+    else Indexes<N>::each([&](unsigned at) { visit(words[at], index++); });
     memcpy((void*)&leaf, words, sizeof(T));
   }
 
