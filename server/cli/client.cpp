@@ -36,8 +36,8 @@ std::string body_of(httplib::Result result, const std::string& url) {
   throw std::runtime_error(std::format("{} answered {}: {}", url, result->status, message));
 }
 
-Json json_of(const std::string& body, const std::string& url) {
-  Json value = Json::parse(body, nullptr, false);
+Json json_of(const std::string& body, const std::string& url, const Json::parser_callback_t& filter = nullptr) {
+  Json value = Json::parse(body, filter, false);
   if (!value.is_structured()) throw std::runtime_error(std::format("{} does not answer like opclock", url));
   return value;
 }
@@ -61,7 +61,9 @@ std::string Client::get_text(const std::string& path, const Query& query) {
   return body_of(http_->Get(api + path, httplib::Params(query.begin(), query.end()), httplib::Headers()), url_);
 }
 
-Json Client::get(const std::string& path, const Query& query) { return json_of(get_text(path, query), url_); }
+Json Client::get(const std::string& path, const Query& query, const Json::parser_callback_t& filter) {
+  return json_of(get_text(path, query), url_, filter);
+}
 
 Json Client::post(const std::string& path, const Json& body) {
   return json_of(body_of(http_->Post(api + path, body.dump(), "application/json"), url_), url_);

@@ -29,7 +29,7 @@ class Client {
 
   /// Paths are those under /api/v1.
   std::string get_text(const std::string& path, const Query& query = {});
-  Json get(const std::string& path, const Query& query = {});
+  Json get(const std::string& path, const Query& query = {}, const Json::parser_callback_t& filter = nullptr);
   Json post(const std::string& path, const Json& body);
 
  private:

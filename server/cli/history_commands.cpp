@@ -88,13 +88,14 @@ bool execute(const ShowCommand& command) {
 
 bool execute(const CompareCommand& command) {
   Client client(command.server);
+  const auto filter = command.report.sass == "annotated" ? nullptr : Json::parser_callback_t(all_but_listings);
   std::vector<Json> runs;
   for (const std::string& argument : command.runs) {
     if (argument.contains("batch=")) {
       Json batch = client.get("/batches/" + ids_in(argument)[0], {{"view", "full"}});
       for (Json& run : batch.at("runs")) runs.push_back(std::move(run));
     } else {
-      for (const std::string& id : ids_in(argument)) runs.push_back(client.get("/runs/" + id));
+      for (const std::string& id : ids_in(argument)) runs.push_back(client.get("/runs/" + id, {}, filter));
     }
   }
   if (runs.empty()) throw std::runtime_error("there are no runs to compare");

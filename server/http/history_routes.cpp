@@ -46,13 +46,6 @@ Reply labels(Service& service, const Call&) {
   return json_reply({{"authors", list_authors(service.database)}, {"tags", list_tags(service.database)}});
 }
 
-/// The annotated listing is most of a run, and a comparison does not use it.
-Json parse_for_comparison(const std::string& text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t event, const Json& parsed) {
-    return depth != 2 || event != Json::parse_event_t::key || parsed != "listing";
-  });
-}
-
 Reply compare(Service& service, const Call& call) {
   const std::string format = call.choice("format", {"json", "csv", "markdown"});
   const std::vector<std::string> ids = call.ids("runs", max_compared);
@@ -63,7 +56,7 @@ Reply compare(Service& service, const Call& call) {
   }
   std::vector<Json> runs;
   for (const std::string& text : run_texts(service, call.base_url, std::move(records), Detail::result)) {
-    runs.push_back(parse_for_comparison(text));
+    runs.push_back(Json::parse(text, all_but_listings));
   }
   const Json comparison = compare_runs(runs);
   if (format == "json") return json_reply(comparison);

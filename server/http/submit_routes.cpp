@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "server/compare/text.hpp"
 #include "server/http/body.hpp"
 #include "server/http/routes.hpp"
 #include "server/http/views.hpp"
@@ -92,12 +93,14 @@ Reply submit(Service& service, const Call& call) {
 
 Reply get_run(Service& service, const Call& call) {
   const std::string stage = call.choice("stage", {"", "queued", "compiling", "measuring"});
+  const bool until_sass = call.choice("until", {"end", "sass"}) == "sass";
   Waiter waiter(service, call, 0);
   if (call.query.contains("wait")) {
     waiter.until(existing_run(service, call.id, Detail::summary).batch, [&] {
       RunRecord run = existing_run(service, call.id, Detail::summary);
       service.runners.add_progress(run);
-      return run.ended() || (!stage.empty() && run.stage != stage);
+      return run.ended() || (!stage.empty() && run.stage != stage) ||
+             (until_sass && !run.partial.empty() && !member(Json::parse(run.partial), "sass").is_null());
     });
   }
   return run_reply(service, call, call.id);
@@ -150,7 +153,7 @@ void check_own(Service& service, const Call& call, const std::string& id) {
 std::vector<Route> submit_routes() {
   return {
       {"POST", "/api/v1/runs", submit, {"wait"}},
-      {"GET", "/api/v1/runs/:id", get_run, {"wait", "stage"}},
+      {"GET", "/api/v1/runs/:id", get_run, {"wait", "stage", "until"}},
       {"POST", "/api/v1/runs/:id/cancel", cancel_run},
       {"GET", "/api/v1/batches/:id", get_batch, {"wait", "done", "view", "format"}},
       {"POST", "/api/v1/batches/:id/cancel", cancel_batch},

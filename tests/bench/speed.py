@@ -7,13 +7,11 @@ Needs the CUDA 13 toolkit with nvcc. $OPCLOCK names the executable (default: bui
 import argparse
 import json
 import os
-import random
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -22,52 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from daemon import OPCLOCK, Daemon, environment  # noqa: E402
 from other_ways import OtherWays  # noqa: E402
 from processes import children  # noqa: E402
-
-# {n} and {x} become a random integer and a random fraction.
-SCALAR = [
-    ("float", "a / (b + {x}f)"),
-    ("float", "fmaf(a, b, {x}f)"),
-    ("int", "a * b + {n}"),
-    ("unsigned", "a / {n}u"),
-    ("float", "sqrtf(a + {x}f)"),
-    ("double", "a * b + {x}"),
-    ("unsigned", "__popc(a ^ {n}u) + b"),
-    ("float", "__expf(a * {x}f)"),
-    ("long long", "a * b + {n}"),
-    ("int", "a % (b | {n})"),
-    ("float", "fminf(fmaxf(a, b), {x}f)"),
-    ("float", "expf(a * {x}f)"),
-    ("unsigned", "(a << 7 | a >> 25) ^ {n}u"),
-    ("double", "a / (b + {x})"),
-    ("float", "logf(a + {x}f)"),
-    ("float", "sinf(a * {x}f)"),
-]
-# {T} becomes the type, so that the same work is timed on float, half and bf16.
-ANY_FLOAT = ["a * b + {T}({x}f)", "(a + {T}({x}f)) * b", "a > b ? a : {T}({x}f)", "a / (b + {T}({x}f))"]
-LARGE = {
-    "500-line prelude": {
-        "expr": "f499(a) + {x}f",
-        "prelude": "\n".join(f"float f{i}(float v) {{ return v * {i}.5f + 1; }}" for i in range(500)),
-    },
-    "256-byte struct": {
-        "expr": "Big r = s; for (int i = 0; i < 64; ++i) r.v[i] *= {x}f; return r;",
-        "prelude": "struct Big { float v[64]; };",
-        "args": ["Big s"],
-    },
-    "libcu++ header": {
-        "expr": "cuda::std::rotl(a, 5) ^ {n}u",
-        "type": "unsigned",
-        "prelude": "#include <cuda/std/bit>",
-    },
-}
-
-
-def fresh(expr):
-    return expr.replace("{n}", str(random.randrange(1001, 1 << 30, 2))).replace("{x}", f"{random.uniform(1, 2):.6f}")
-
-
-def scalars(count):
-    return [{"expr": fresh(expr), "type": type_name} for type_name, expr in islice(cycle(SCALAR), count)]
+from workloads import ANY_FLOAT, SCALAR, fresh, scalars  # noqa: E402
 
 
 def timed(action):
@@ -164,7 +117,7 @@ def single_rows(daemon, others, count):
     pairs = [(ask(daemon, request), others.warm_process(request)) for request in requests]
     ours, warm = zip(*pairs)
     again = [ask(daemon, request) for request in requests[-len(SCALAR) :]]
-    nvcc = [others.nvcc(request) for request in requests[:3]]
+    nvcc = [others.nvcc(request) for request in requests[: len(SCALAR) : 3]]
     by_type = {
         name: [ask(daemon, {"expr": fresh(expr.replace("{T}", name)), "type": name}) for expr in ANY_FLOAT * 3]
         for name in ("float", "__half", "__nv_bfloat16")
@@ -212,9 +165,6 @@ def main():
         rate = batch_rate(daemon, options.batch)
         ratio = rate * warm_ms / 1000
         row(f"batch of {options.batch} new expressions", f"{rate:.1f}/s, {ratio:.1f}x", "8x warm process", ratio >= 8)
-        for name, request in LARGE.items():
-            times = [ask(daemon, request | {"expr": fresh(request["expr"])})["total"] for _ in range(3)]
-            row(name, f"{times[0]:.0f} ms at first, then {min(times[1:]):.0f}", "", None)
         idle_rows(daemon)
 
     for fewer in sorted({cores // 2, cores // 4} - {0}, reverse=True):

@@ -1,10 +1,15 @@
 // How long each page takes to draw, on ordinary and on large inputs. Run with `npm run bench` in web/.
-import { browserTest, startDaemon } from "./harness.mjs";
+import { browserTest, button, openBench, startDaemon } from "./harness.mjs";
 
 const REPEATS = 7;
 
 const upTo = (length) => Array.from({ length }, (_, index) => index + 1);
 const ids = (runs) => runs.map(({ id }) => id).join(",");
+
+function report(name, times) {
+  const median = times.sort((a, b) => a - b)[Math.floor(REPEATS / 2)];
+  console.log(`${name.padEnd(48)} ${median.toFixed(0).padStart(5)} ms`);
+}
 
 /** Prints the median time from the start of navigation to the first frame that holds `selector`. */
 async function time(page, name, address, selector) {
@@ -19,8 +24,32 @@ async function time(page, name, address, selector) {
     };
     times.push(await page.evaluate(drawn, selector));
   }
-  const median = times.sort((a, b) => a - b)[Math.floor(REPEATS / 2)];
-  console.log(`${name.padEnd(48)} ${median.toFixed(0).padStart(5)} ms`);
+  report(name, times);
+}
+
+/** Prints the median times from a press of Run to the first frames with the SASS and with the result. */
+async function timeRun(page, daemon, name, makeExpression) {
+  const times = [];
+  for (let repeat = 0; repeat < REPEATS; repeat += 1) {
+    await openBench(page, daemon, makeExpression(Math.floor(Math.random() * 1e6)));
+    const press = async (run) => {
+      const start = performance.now();
+      const drawn = async (wanted) => {
+        do await new Promise(requestAnimationFrame);
+        while (!document.querySelector(wanted));
+        return performance.now() - start;
+      };
+      run.click();
+      return [await drawn(".result .sass"), await drawn(".result header .pill[title]")];
+    };
+    times.push(await button(page, "Run").evaluate(press));
+    await page.evaluate(() => localStorage.clear());
+  }
+  for (const [at, what] of ["SASS", "result"].entries())
+    report(
+      `${name}: ${what}`,
+      times.map((pair) => pair[at]),
+    );
 }
 
 browserTest("pages of compiled runs", async (page) => {
@@ -37,6 +66,8 @@ browserTest("pages of compiled runs", async (page) => {
   ]);
   const fifty = await daemon.post(upTo(50).map((k) => ({ expr: `a / ${k + 2}`, type: "int" })));
   const size = long[0].sass.instructions;
+  await timeRun(page, daemon, "Run, a scalar expression", (n) => `a / (b + ${n}.5f)`);
+  await timeRun(page, daemon, `Run, ${size} instructions`, (n) => rounds(`(x ^ x >> 7) * ${2 * n + 1}u`));
   await time(page, "Workbench", daemon.url, ".cm-content");
   await time(page, "History", `${daemon.url}/history`, ".runs");
   await time(page, "A run", small.url, ".instruction");

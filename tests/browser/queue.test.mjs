@@ -29,6 +29,12 @@ browserTest("the SASS shows before the timings, which still arrive after a resta
   assert.equal(await page.getByRole("alert").count(), 0);
 });
 
+browserTest("the SASS shows while the timed kernels still compile", async (page) => {
+  await openBench(page, await startDaemon({ gpus: ONE_GPU }), "early go");
+  await Promise.all([page.waitForRequest(/until=sass/), button(page, "Run").click()]);
+  await shows(region(page, "Result A"), /Compiling[^]*FADD/);
+});
+
 browserTest("a queued run shows its position, and runs and batches can be cancelled", async (page) => {
   const daemon = await startDaemon({ gpus: ONE_GPU, options: ["--cores", 1] });
   const runs = await daemon.post(Array(30).fill({ expr: "hold go" }), "?wait=0");

@@ -66,6 +66,14 @@ class RunTests:
         batch = daemon.get(f"/api/v1/batches/{runs[0]['batch']}")
         self.assertEqual((batch["total"], batch["done"], ids(batch["runs"])), (1000, 1000, ids(runs)))
 
+    def test_a_wait_can_end_with_the_sass(self):
+        daemon = self.start()
+        run_id = daemon.submit("early go")
+        run = daemon.get(f"/api/v1/runs/{run_id}?wait=600&until=sass")
+        self.assertEqual((run["queue"]["stage"], run["sass"]["text"]), ("compiling", "FADD R0, R1, R2"))
+        release(daemon)
+        self.assertEqual(daemon.get(f"/api/v1/runs/{run_id}?wait=60")["queue"], None)
+
     def test_a_waiting_run_shows_its_stage_and_sass(self):
         daemon = self.start()
         run_id = held(daemon)

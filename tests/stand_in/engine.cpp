@@ -4,6 +4,7 @@
 // UUID. The expression is an order:
 //   sleep MS     takes that long
 //   hold FILE    stays in the stage "measuring" until STAND_IN_FLAGS has that file
+//   early FILE   the same, but in the stage "compiling", with its SASS
 //   fail, throw  fails as a user's code does, or as ours does
 //   lose_gpu     reports that the GPU's worker is gone
 // Anything else ends at once, with a latency of as many cycles as it has characters.
@@ -34,6 +35,7 @@ void obey(const std::string& order, const std::stop_token& stop) {
   const auto start = std::chrono::steady_clock::now();
   const auto waiting = [&] {
     if (order.starts_with("hold ")) return !flag_set(order.substr(5));
+    if (order.starts_with("early ")) return !flag_set(order.substr(6));
     return order.starts_with("sleep ") && std::chrono::steady_clock::now() - start < 1ms * std::stoi(order.substr(6));
   };
   while (waiting() && !stop.stop_requested()) std::this_thread::sleep_for(10ms);
@@ -74,7 +76,7 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
       {"toolchain", toolchain()},
       {"timings_ms", {{"pid", getpid()}, {"background", control.job.background ? 1 : 0}}}};
   control.progress("compiling", Json::object());
-  control.progress("measuring", result);
+  control.progress(request.expr.starts_with("early ") ? "compiling" : "measuring", result);
   obey(request.expr, control.job.stop);
   if (control.job.stop.stop_requested()) return ended_by("cancelled", "cancelled");
   if (request.expr == "fail") return ended_by("failed", "compile_error");

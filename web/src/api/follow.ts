@@ -40,7 +40,8 @@ async function followRun(run: Run, follower: Follower): Promise<void> {
   while (isPending(run)) {
     // A change of place in the queue does not end a wait.
     const wait = run.status === "queued" ? 1 : 20;
-    run = await poll<Run>(`/runs/${run.id}${query({ wait, stage: run.queue?.stage })}`, follower);
+    const until = run.sass ? undefined : "sass";
+    run = await poll<Run>(`/runs/${run.id}${query({ wait, stage: run.queue?.stage, until })}`, follower);
     follower.update([run]);
   }
 }
