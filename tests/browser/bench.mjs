@@ -1,5 +1,5 @@
 // How long each page takes to draw, on ordinary and on large inputs. Run with `npm run bench` in web/.
-import { browserTest, button, openBench, startDaemon } from "./harness.mjs";
+import { browserTest, button, field, openBench, startDaemon } from "./harness.mjs";
 
 const REPEATS = 7;
 
@@ -28,10 +28,10 @@ async function time(page, name, address, selector) {
 }
 
 /** Prints the median times from a press of Run to the first frames with the SASS and with the result. */
-async function timeRun(page, daemon, name, makeExpression) {
+async function timeRun(page, name, makeExpression) {
   const times = [];
   for (let repeat = 0; repeat < REPEATS; repeat += 1) {
-    await openBench(page, daemon, makeExpression(Math.floor(Math.random() * 1e6)));
+    await field(page, "Expression A").fill(makeExpression(Math.floor(Math.random() * 1e6)));
     const press = async (run) => {
       const start = performance.now();
       const drawn = async (wanted) => {
@@ -40,10 +40,9 @@ async function timeRun(page, daemon, name, makeExpression) {
         return performance.now() - start;
       };
       run.click();
-      return [await drawn(".result .sass"), await drawn(".result header .pill[title]")];
+      return [await drawn(".result:not(.stale) .sass"), await drawn(".result header .pill[title]")];
     };
     times.push(await button(page, "Run").evaluate(press));
-    await page.evaluate(() => localStorage.clear());
   }
   for (const [at, what] of ["SASS", "result"].entries())
     report(
@@ -66,8 +65,9 @@ browserTest("pages of compiled runs", async (page) => {
   ]);
   const fifty = await daemon.post(upTo(50).map((k) => ({ expr: `a / ${k + 2}`, type: "int" })));
   const size = long[0].sass.instructions;
-  await timeRun(page, daemon, "Run, a scalar expression", (n) => `a / (b + ${n}.5f)`);
-  await timeRun(page, daemon, `Run, ${size} instructions`, (n) => rounds(`(x ^ x >> 7) * ${2 * n + 1}u`));
+  await openBench(page, daemon, "a");
+  await timeRun(page, "Run, a scalar expression", (n) => `a / (b + ${n}.5f)`);
+  await timeRun(page, `Run, ${size} instructions`, (n) => rounds(`(x ^ x >> 7) * ${2 * n + 1}u`));
   await time(page, "Workbench", daemon.url, ".cm-content");
   await time(page, "History", `${daemon.url}/history`, ".runs");
   await time(page, "A run", small.url, ".instruction");
