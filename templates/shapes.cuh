@@ -246,6 +246,16 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
     });
   }
 
+  OPCLOCK_INLINE void load_results() {
+#pragma unroll
+    for (Kept& kept : results) {
+      each_kind([&](auto word, unsigned index) {
+        this->slots.load(word, protocol::result_index, index);
+        kept[index].keep(word);
+      });
+    }
+  }
+
   OPCLOCK_INLINE void trip() {
 #pragma unroll
     for (unsigned step = 0; step < Plan::steps; ++step) {
@@ -267,6 +277,7 @@ template <class Problem, class Plan> struct Independent : Chains<Problem, Plan> 
         if constexpr (same<Result, Nothing>) this->slots.store(0u, protocol::result_index, 0);
         if (keeps_previous && step > 0) store_result(previous);
         this->load_chains();
+        if constexpr (Plan::renews_results) load_results();
         // Keeps ptxas from predicating a short block, whose instructions would then take issue slots.
         __nanosleep(0);
       }

@@ -1,7 +1,7 @@
 
 struct @name@_plan {
   static constexpr unsigned chains = @chains@, steps = @steps@, ballast = @ballast@;
-  static constexpr bool guarded = @guarded@, positive = @positive@, joins = @joins@;
+  static constexpr bool guarded = @guarded@, positive = @positive@, joins = @joins@, renews_results = @renews_results@;
   static constexpr bool probes = @probes@, whole_gpu = @whole_gpu@, memory = @memory@, loads = @loads@, stores = @stores@;
   static constexpr unsigned linked_operands = @linked_operands@, shared_operands = @shared_operands@;
   static constexpr unsigned operand_words = @operand_words@, result_words = @result_words@, result_registers = @result_registers@;

@@ -56,6 +56,7 @@ std::string timed_kernel_source(const Problem& problem, const Yardstick& yardsti
                                                      {"guarded", text_of(plan.shape == Shape::guarded)},
                                                      {"positive", text_of(plan.positive)},
                                                      {"joins", text_of(plan.joins)},
+                                                     {"renews_results", text_of(plan.renews_results)},
                                                      {"probes", text_of(features.probes)},
                                                      {"whole_gpu", text_of(features.whole_gpu)},
                                                      {"linked_operands", std::format("{:#x}", linked)},

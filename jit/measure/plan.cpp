@@ -24,6 +24,9 @@ unsigned copies_in(unsigned instructions, const Yardstick& yardstick, unsigned l
   return std::clamp(std::bit_floor(instructions / std::max(1U, yardstick.inline_work)), least, most);
 }
 
+/// Whether one copy of the work is enough for the loop's own cost to vanish beside it.
+bool is_long(const Yardstick& yardstick) { return yardstick.inline_work > 400; }
+
 unsigned bools_in(const std::vector<Word>& words) {
   return static_cast<unsigned>(std::ranges::count(words, WordKind::boolean, &Word::kind));
 }
@@ -263,6 +266,9 @@ void add_independent(const Yardstick& yardstick, std::size_t first, Rounds& roun
   KernelPlan& fewer = full.kernels.front();
   if (std::exchange(fewer.steps, 1) == 1 || yardstick.registers > 16) fewer.chains /= 2;
   if (fewer.chains > 1) rounds[2].push_back(full);
+  // Even then, ptxas may move arithmetic that only follows a load into the branch.
+  fewer.renews_results = true;
+  if (yardstick.count(OpClass::load) > 0 && yardstick.work > 1) rounds[2].push_back(full);
   rounds[has_scalar_halves(yardstick) ? first : 2].push_back(
       independent_throughput(yardstick, words, 1, protocol::max_threads));
   rounds[3].push_back(independent_throughput(yardstick, words, 1, 256));
@@ -272,10 +278,9 @@ void add_independent(const Yardstick& yardstick, std::size_t first, Rounds& roun
 
 Rounds plan_pinned_latency(const Yardstick& yardstick) {
   // Long bodies of branchy code outgrow the instruction cache.
-  const unsigned steps =
-      copies_in(latency_instructions, yardstick,
-                yardstick.inline_work > 400 || yardstick.used_words.size() > 2UZ * most_chain_words ? 1 : 2,
-                yardstick.straight ? 16 : 2);
+  const unsigned steps = copies_in(latency_instructions, yardstick,
+                                   is_long(yardstick) || yardstick.used_words.size() > 2UZ * most_chain_words ? 1 : 2,
+                                   yardstick.straight ? 16 : 2);
   KernelPlan plan{.shape = Shape::pinned,
                   .steps = steps,
                   .operand_words = yardstick.used_words,
@@ -286,7 +291,8 @@ Rounds plan_pinned_latency(const Yardstick& yardstick) {
 }
 
 Rounds plan_latency(const Yardstick& yardstick, bool is_fed) {
-  const unsigned steps = copies_in(latency_instructions, yardstick, 2, latency_instructions);
+  const unsigned steps =
+      copies_in(latency_instructions, yardstick, is_long(yardstick) && !is_fed ? 1 : 2, latency_instructions);
   // Where time cannot depend on values, the fed chain is the direct one, which may fold.
   if (is_fed && !(yardstick.fixed_time && invites_folding(yardstick))) {
     Candidate fed = chained_latency(yardstick, Shape::fed, yardstick.operand_words, std::min(steps, 32U));

@@ -30,6 +30,8 @@ struct KernelPlan {
   bool joins = false;
   /// Multiplies outside the loop, which lead ptxas to give more of its adds and moves to the integer pipe.
   unsigned ballast = 0;
+  /// The branch that is never taken replaces the results too, so that no work can move into it.
+  bool renews_results = false;
 
   [[nodiscard]] unsigned copies() const { return chains * steps; }
 };

@@ -139,6 +139,12 @@ class Engine(unittest.TestCase):
         self.assert_proved(self.compile("float4(a)", type="__nv_fp8x4_e4m3"))
         self.assert_proved(self.compile("[]<class T>(T x) requires(sizeof(T) == 4) { return x * x; }(a)"))
 
+    def test_arithmetic_after_a_load_stays_in_the_timed_loop(self):
+        lookup = {"expr": "table[i & 1023] + 77", "args": ["int i = lane"], "arch": "sm_90"}
+        self.assert_all_proved(
+            [lookup | {"prelude": f"{space} int table[1024];"} for space in ("__device__", "__shared__")]
+        )
+
     def test_a_call_through_a_pointer_is_work(self):
         prelude = "using Function = float (*)(float);\n__noinline__ float square(float x) { return x * x; }"
         self.assert_proved(self.compile("call(a)", args=["Function call = square"], prelude=prelude))

@@ -63,6 +63,17 @@ class OnGpu(unittest.TestCase):
             run = self.daemon.run("tile[i]", args=[f"int i = lane * {stride}"], prelude=TILE)
             self.assertAlmostEqual(run["throughput"]["per_cycle_per_sm"] * stride / 32, 0.99, delta=0.01)
 
+    def test_an_add_after_a_load_keeps_the_loads_rate(self):
+        self.need_hopper()
+        run = self.daemon.run("tile[i & 1023] + 77", prelude=TILE, args=["int i = lane"])
+        self.assertTrue(20 < run["throughput"]["per_cycle_per_sm"] <= 32, run["throughput"])
+
+    def test_a_long_chain_costs_the_sum_of_its_steps(self):
+        step = "x = (x ^ x >> 7) * b;"
+        expr = "unsigned x = a;\n#pragma unroll\nfor (int k = 0; k < N; ++k) " + step + "\nreturn x;"
+        short, long = self.daemon.post({"expr": expr, "type": "unsigned", "sweep": {"N": [50, 500]}}).json
+        self.assertAlmostEqual(long["latency"]["cycles"] / short["latency"]["cycles"], 10, delta=0.1)
+
     def test_slow_values_are_found_and_addresses_left_alone(self):
         run = self.daemon.run("sinf(a)")
         cases = {case["class"]: case["cycles"] for case in run["value_cases"]}
