@@ -27,9 +27,11 @@ struct Kernels {
   std::vector<Built> throughputs;
   std::string value_cubin;
   std::optional<AccuracyModules> accuracy;
+  std::optional<OperandKernels> by_operand;
 };
 
-std::expected<Kernels, Error> build_kernels(const Tools& tools, const Request& request, const Subject& subject) {
+std::expected<Kernels, Error> build_kernels(const Tools& tools, const Request& request, const Subject& subject,
+                                            bool for_gpu) {
   Kernels kernels;
   const Yardstick& yardstick = subject.yardstick;
   const bool is_fed = subject.problem.fed.has_value();
@@ -43,10 +45,14 @@ std::expected<Kernels, Error> build_kernels(const Tools& tools, const Request& r
   std::future<std::expected<AccuracyModules, Error>> accuracy;
   if (request.accuracy)
     accuracy = std::async(std::launch::async, [&] { return build_accuracy_modules(tools, request, subject); });
+  std::future<OperandKernels> by_operand;
+  if (for_gpu && !is_fed && std::ranges::contains(request.explain, "operands"))
+    by_operand = std::async(std::launch::async, [&] { return build_operand_kernels(tools, subject); });
   // The setup and the initialisers first meet the code generator here, so an error in this kernel is the user's.
   auto value = checked(compile_value_kernel(tools, subject).get(), subject.problem);
   kernels.latencies = latencies.get();
   kernels.throughputs = throughputs.get();
+  if (by_operand.valid()) kernels.by_operand = by_operand.get();
   if (tools.control.stop.stop_requested()) return std::unexpected(Error{"cancelled", "the run was cancelled"});
   if (!value) return std::unexpected(value.error());
   kernels.value_cubin = std::move(value->cubin);
@@ -66,10 +72,10 @@ bool may_write(const Kernels& kernels, const Request& request) {
   return !request.setup.empty() || !request.prelude.empty() || !request.args.empty() || !kernels.latencies.empty();
 }
 
-Done explain(const Tools& tools, Bench& bench, const Request& request, const Subject& subject, const Figures& figures,
-             Report& report) {
-  if (figures.latency && !subject.problem.fed && std::ranges::contains(request.explain, "operands")) {
-    const auto latencies = measure_operand_latency(tools, bench, subject);
+Done explain(const Tools& tools, Bench& bench, const Request& request, const Subject& subject, const Kernels& kernels,
+             const Figures& figures, Report& report) {
+  if (figures.latency && kernels.by_operand) {
+    const auto latencies = measure_operand_latency(bench, *kernels.by_operand);
     if (!latencies) return std::unexpected(latencies.error());
     report.add_operand_latency(subject, *latencies);
   }
@@ -110,7 +116,7 @@ Done measure(const Tools& tools, Bench& bench, const Request& request, const Sub
   if (request.accuracy && kernels.accuracy) {
     if (Done done = measure_accuracy(bench, *request.accuracy, *kernels.accuracy, report); !done) return done;
   }
-  return explain(tools, bench, request, subject, *figures, report);
+  return explain(tools, bench, request, subject, kernels, *figures, report);
 }
 
 }  // namespace
@@ -167,7 +173,7 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
   auto listing = std::async(std::launch::async, [&] {
     return evaluation_listing(subject->yardstick, find_source_lines(tools, request, *subject));
   });
-  const auto kernels = build_kernels(tools, request, *subject);
+  const auto kernels = build_kernels(tools, request, *subject, gpu.has_value());
   if (!kernels) return report.fail(kernels.error());
   report.add_kernels(*subject, kernels->latencies, kernels->throughputs);
   report.set("sass", listing.get());

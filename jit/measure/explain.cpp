@@ -5,8 +5,7 @@
 
 namespace opclock {
 
-std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(const Tools& tools, Bench& bench,
-                                                                          const Subject& subject) {
+OperandKernels build_operand_kernels(const Tools& tools, const Subject& subject) {
   const auto build_for = [&](unsigned operand) {
     auto loop = find_timed_loop(subject.yardstick.loop.code, {.changing = 1U << operand});
     if (!loop) return std::vector<Built>();
@@ -19,10 +18,14 @@ std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(const 
     if ((subject.yardstick.loop.changing >> operand & 1U) != 0)
       building.emplace_back(operand, std::async(std::launch::async, build_for, operand));
   }
+  OperandKernels kernels;
+  for (auto& [operand, future] : building) kernels[operand] = future.get();
+  return kernels;
+}
 
+std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(Bench& bench, const OperandKernels& kernels) {
   std::vector<OperandLatency> latencies;
-  for (auto& [operand, future] : building) {
-    const std::vector<Built> tried = future.get();
+  for (const auto& [operand, tried] : kernels) {
     const Built* best = best_latency(tried);
     if (best == nullptr) continue;
     const auto timings = bench.time(trials_of(bench, *best));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "jit/measure/figures.hpp"
@@ -11,10 +12,14 @@ struct OperandLatency {
   double cycles = 0;
 };
 
-/// The latency from each changing operand, with the others ready long before. An operand is left out if the result
-/// does not depend on it or its kernels fail the proof.
-std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(const Tools& tools, Bench& bench,
-                                                                          const Subject& subject);
+/// The latency candidates that were tried for each operand, by its index.
+using OperandKernels = std::map<unsigned, std::vector<Built>>;
+
+/// Kernels for the latency from each changing operand, with the others ready long before.
+OperandKernels build_operand_kernels(const Tools& tools, const Subject& subject);
+
+/// An operand is left out if the result does not depend on it or its kernels failed the proof.
+std::expected<std::vector<OperandLatency>, Error> measure_operand_latency(Bench& bench, const OperandKernels& kernels);
 
 struct ParallelismPoint {
   unsigned warps = 0;
