@@ -22,6 +22,18 @@ bool has_scalar_halves(const Yardstick& yardstick) {
   return std::ranges::contains(yardstick.result_words, WordKind::bits16, &Word::kind);
 }
 
+/// Whether a load or a branch is followed by a last step with one input, such as the add of `a / b + 1`. ptxas tends to
+/// move that to where the result is used, since it costs no register.
+bool has_movable_end(const Yardstick& yardstick) {
+  if (yardstick.straight && yardstick.count(OpClass::load) == 0) return false;
+  const NodeId last = yardstick.loop.with_role(Role::work).back();
+  const OpClass op_class = yardstick.loop.class_of(last);
+  const auto& reads = yardstick.loop.graph[last].access.reads;
+  return op_class >= OpClass::simple && op_class <= OpClass::convert &&
+         yardstick.loop.steps[last].controllers.empty() &&
+         std::ranges::all_of(reads, [&](const RegisterUse& use) { return use.operand == reads.front().operand; });
+}
+
 /// How many copies make a loop in which its own three instructions cost under 1%. They take issue slots and turns of
 /// the integer pipe, so they matter less beside work that waits for a slower one.
 unsigned throughput_copies(const Yardstick& yardstick) {
@@ -117,6 +129,11 @@ void add_independent(const Yardstick& yardstick, std::size_t first, Rounds& roun
   if (yardstick.result_words.size() == 1 && bools_in(yardstick.result_words) == 1) {
     rounds[first].push_back(independent_throughput(yardstick, words, 32, protocol::max_threads, true));
   }
+  if (has_movable_end(yardstick)) {
+    KernelPlan& renewing = rounds[first].emplace_back(full).kernels.front();
+    renewing.renews_results = true;
+    renewing.steps = 1;
+  }
   // A bool that the copies share stays in a predicate. One of their own has to be tested for each evaluation.
   std::vector<Word> unshared = words;
   if (std::erase_if(unshared, [](const Word& word) { return word.kind == WordKind::boolean; }) > 0) {
@@ -126,9 +143,6 @@ void add_independent(const Yardstick& yardstick, std::size_t first, Rounds& roun
   KernelPlan& fewer = full.kernels.front();
   if (std::exchange(fewer.steps, 1) == 1 || yardstick.registers > 16) fewer.chains /= 2;
   if (fewer.chains > 1) rounds[2].push_back(full);
-  // Even then, ptxas may move arithmetic that only follows a load into the branch.
-  fewer.renews_results = true;
-  if (yardstick.count(OpClass::load) > 0 && yardstick.work > 1) rounds[2].push_back(full);
   rounds[has_scalar_halves(yardstick) ? first : 2].push_back(
       independent_throughput(yardstick, words, 1, protocol::max_threads));
   rounds[3].push_back(independent_throughput(yardstick, words, 1, 256));

@@ -106,7 +106,8 @@ class OnGpu(unittest.TestCase):
                     self.assertTrue(all(figures(run)) and run["throughput"]["per_second"])
             if "feed" in body:
                 print("\nchase:", [run["latency"]["cycles"] for run in runs])
-                for run, (low, high) in zip(runs, [(32, 41), (260, 290), (400, 570), (570, 700)], strict=True):
+                # Past L1, the time depends on where a card's first SM lies.
+                for run, (low, high) in zip(runs, [(32, 41), (250, 320), (400, 570), (570, 750)], strict=True):
                     self.assertTrue(low <= run["latency"]["cycles"] <= high, run["latency"])
 
     def test_repeats_agree_beside_a_busy_process(self):
