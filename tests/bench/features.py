@@ -10,13 +10,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from statistics import median
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from daemon import OPCLOCK, Daemon, environment  # noqa: E402
-from workloads import fresh  # noqa: E402
+from workloads import fresh, scalars  # noqa: E402
 
 REQUESTS = {
     "a scalar expression": {"expr": "a / (b + {x}f)"},
@@ -125,6 +126,25 @@ def reading_rows(table: Table, daemon: Daemon) -> None:
     table.compare(f"compare 50 runs of {size}", long)
 
 
+def command_rows(table: Table, daemon: Daemon) -> None:
+    """The commands that no single HTTP call matches."""
+
+    def row(name: str, action: Callable[[], object]) -> None:
+        print(f"{name:<54}{median_ms(action, 3):>9.0f} ms", flush=True)
+
+    def check(cases: int) -> None:
+        table.command("check", "-", given=json.dumps(scalars(cases)))
+
+    row("check 10 cases", lambda: check(10))
+    row("check 100 cases", lambda: check(100))
+    row("doctor", lambda: table.command("doctor", statuses=(0, 1)))
+    archive = str(daemon.folder / "history")
+    said = daemon.command("export", archive)
+    row(f"export ({(said.stdout + said.stderr).strip()})", lambda: daemon.command("export", "-"))
+    folders = (str(daemon.folder / f"copy{number}") for number in count())
+    row("import of that", lambda: table.command("import", archive, "--data", next(folders)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sweep", type=int, default=1000, help="runs in the large sweep; 0 leaves it out")
@@ -138,6 +158,7 @@ def main() -> None:
         if options.sweep:
             table.measure(f"a sweep of {options.sweep:,}", sweep(options.sweep), repeats=1)
             table.read("list 1,000 runs", "runs?limit=1000", "list", "--limit", "1000")
+        command_rows(table, daemon)
 
 
 if __name__ == "__main__":
