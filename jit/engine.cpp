@@ -7,6 +7,7 @@
 
 #include "jit/accuracy/summary.hpp"
 #include "jit/measure/kernel_source.hpp"
+#include "jit/process/child.hpp"
 #include "jit/report/listing.hpp"
 #include "jit/report/report.hpp"
 #include "jit/source/headers.hpp"
@@ -53,7 +54,7 @@ std::expected<Kernels, Error> build_kernels(const Tools& tools, const Request& r
   kernels.latencies = latencies.get();
   kernels.throughputs = throughputs.get();
   if (by_operand.valid()) kernels.by_operand = by_operand.get();
-  if (tools.control.stop.stop_requested()) return std::unexpected(Error{"cancelled", "the run was cancelled"});
+  if (tools.control.stop.stop_requested()) return std::unexpected(cancelled());
   if (!value) return std::unexpected(value.error());
   kernels.value_cubin = std::move(value->cubin);
   if (!accuracy.valid()) return kernels;
@@ -108,7 +109,7 @@ Done measure(const Tools& tools, Bench& bench, const Request& request, const Sub
   const auto figures = measure_figures(bench, subject, best_latency(kernels.latencies), kernels.throughputs);
   if (!figures) return std::unexpected(figures.error());
   report.add_figures(subject, *figures, bench.clock_mhz());
-  if (subject.probes && figures->latency) {
+  if (subject.probes() && figures->latency) {
     report.add_value_cases(subject,
                            measure_value_cases(bench, subject, *figures->latency, kernels.value_cubin, leaves));
   }

@@ -74,7 +74,7 @@ HeldCompilers::HeldCompilers(CompilerProcess& process, const EngineSettings& set
 std::shared_ptr<HeldCompilers::Held> HeldCompilers::find(const std::string& key, const CompileJob& job,
                                                          std::string_view includes) {
   const std::scoped_lock lock(mutex_);
-  if (auto held = held_.find(key); held) return *held;
+  if (auto held = held_.find(key)) return *held;
   std::optional<Child> child = process_.hold(job, includes);
   if (!child) return nullptr;
   auto held = std::make_shared<Held>(std::move(*child));

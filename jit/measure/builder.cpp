@@ -47,7 +47,7 @@ KernelFeatures features_for(const Subject& subject, Figure figure) {
   const Yardstick& yardstick = subject.yardstick;
   const bool memory =
       yardstick.count(OpClass::load) + yardstick.count(OpClass::store) + yardstick.count(OpClass::atomic) > 0;
-  if (figure == Figure::latency) return {.memory = memory, .probes = subject.probes};
+  if (figure == Figure::latency) return {.memory = memory, .probes = subject.probes()};
   return {.memory = memory,
 
           .whole_gpu = yardstick.uses_global_memory,
@@ -138,8 +138,7 @@ std::expected<Subject, Error> build_subject(const Tools& tools, const Request& r
   subject->yardstick = make_yardstick(std::move(*loop));
   subject->shared_bytes = image.shared_bytes;
   subject->global_bytes = image.global_bytes;
-  const ValueDependence& dependence = subject->dependence = value_dependence(subject->yardstick.loop);
-  subject->probes = !subject->problem.fed && (dependence.decide_branches & ~dependence.unsafe) != 0;
+  subject->dependence = value_dependence(subject->yardstick.loop);
   return subject;
 }
 
@@ -160,7 +159,7 @@ std::vector<Built> build_rounds(const Tools& tools, const Subject& subject, cons
 
 std::future<CompileResult> compile_value_kernel(const Tools& tools, const Subject& subject) {
   return tools.compilers.compile(
-      compile_job(subject.problem, value_kernel_source(subject.problem, subject.probes), tools.arch), tools.control);
+      compile_job(subject.problem, value_kernel_source(subject.problem, subject.probes()), tools.arch), tools.control);
 }
 
 std::future<CompileResult> compile_clock_kernel(const Tools& tools) {

@@ -33,8 +33,9 @@ struct Subject {
   Compiled once;
   std::uint64_t shared_bytes = 0;
   std::uint64_t global_bytes = 0;
+
   /// Whether the timed kernels can give an operand other values.
-  bool probes = false;
+  [[nodiscard]] bool probes() const { return !problem.fed && (dependence.decide_branches & ~dependence.unsafe) != 0; }
 };
 
 struct BuiltKernel {

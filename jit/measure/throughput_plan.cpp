@@ -27,10 +27,8 @@ bool has_scalar_halves(const Yardstick& yardstick) {
 bool has_movable_end(const Yardstick& yardstick) {
   if (yardstick.straight && yardstick.count(OpClass::load) == 0) return false;
   const NodeId last = yardstick.loop.with_role(Role::work).back();
-  const OpClass op_class = yardstick.loop.class_of(last);
   const auto& reads = yardstick.loop.graph[last].access.reads;
-  return op_class >= OpClass::simple && op_class <= OpClass::convert &&
-         yardstick.loop.steps[last].controllers.empty() &&
+  return is_arithmetic(yardstick.loop.class_of(last)) && yardstick.loop.steps[last].controllers.empty() &&
          std::ranges::all_of(reads, [&](const RegisterUse& use) { return use.operand == reads.front().operand; });
 }
 

@@ -57,8 +57,6 @@ void allow_only_computing(SystemCalls calls) {
   filter.add(SCMP_ACT_ALLOW, {"prlimit64"}, {argument(2, SCMP_CMP_EQ, 0)});
   // Landlock decides what can be opened, but does not see O_TRUNC on a file opened for reading.
   filter.add(SCMP_ACT_ALLOW, {"openat"}, {argument(2, SCMP_CMP_MASKED_EQ, O_TRUNC, 0)});
-  filter.add(SCMP_ACT_ALLOW, {"openat"}, {argument(2, SCMP_CMP_MASKED_EQ, O_ACCMODE, O_WRONLY)});
-  filter.add(SCMP_ACT_ALLOW, {"openat"}, {argument(2, SCMP_CMP_MASKED_EQ, O_ACCMODE, O_RDWR)});
   filter.add(SCMP_ACT_ALLOW, {"tgkill"}, {argument(0, SCMP_CMP_EQ, getpid())});
   if (calls == SystemCalls::forking_compiler) filter.add(SCMP_ACT_ALLOW, {"setitimer", "seccomp"});
   if (calls == SystemCalls::disassembler) {

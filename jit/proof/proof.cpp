@@ -85,8 +85,7 @@ bool differs_only_in_choice(const Yardstick& yardstick, const KernelPlan& plan, 
   const ClassCounts counts = timed.work_counts(Paths::all);
   for (std::size_t at = 0; at < op_class_count; ++at) {
     const auto op_class = static_cast<OpClass>(at);
-    const bool is_arithmetic = op_class >= OpClass::simple && op_class <= OpClass::convert;
-    if (!is_arithmetic && counts.at(at) != plan.copies() * yardstick.count(op_class)) return false;
+    if (!is_arithmetic(op_class) && counts.at(at) != plan.copies() * yardstick.count(op_class)) return false;
     // The first or last copy may need an instruction more or less where it meets the loop.
     const unsigned odd = counts.at(at) % plan.copies();
     if (yardstick.straight && std::min(odd, plan.copies() - odd) > plan.copies() / 16) return false;

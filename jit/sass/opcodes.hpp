@@ -28,6 +28,8 @@ enum class OpClass : std::uint8_t {
 };
 inline constexpr std::size_t op_class_count = static_cast<std::size_t>(OpClass::other) + 1;
 
+inline bool is_arithmetic(OpClass op_class) { return op_class >= OpClass::simple && op_class <= OpClass::convert; }
+
 std::string_view name_of(OpClass op_class);
 
 struct OpcodeInfo {

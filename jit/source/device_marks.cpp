@@ -11,10 +11,6 @@ namespace {
 
 using Span = std::span<const Token>;
 
-bool is_any(const Token& token, std::initializer_list<std::string_view> spellings) {
-  return std::ranges::contains(spellings, token.text);
-}
-
 /// What follows a leading `template <...>`, attribute or `extern "C"`.
 Span without_preface(Span tokens) {
   while (tokens.size() > 1) {

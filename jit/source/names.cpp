@@ -12,10 +12,6 @@ const Token& token_at(const Tokens& tokens, std::size_t index) {
   return index < tokens.size() ? tokens[index] : none;
 }
 
-bool is_any(const Token& token, std::initializer_list<std::string_view> spellings) {
-  return std::ranges::contains(spellings, token.text);
-}
-
 bool begins_statement(const Tokens& tokens, std::size_t index) {
   const Token& before = token_at(tokens, index - 1);
   return index == 0 || is_any(before, {";", "{", "}", "const", "::"}) || before.kind == TokenKind::directive ||
@@ -84,7 +80,6 @@ Names macro_names(const Tokens& tokens) {
 
 PreludeNames prelude_names(const Tokens& prelude) {
   PreludeNames names{.declared = macro_names(prelude)};
-  names.macros = names.declared;
   bool in_enum = false;
   for (std::size_t at = 0; at < prelude.size(); ++at) {
     const Token& token = prelude[at];

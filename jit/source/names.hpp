@@ -13,7 +13,6 @@ using Names = std::set<std::string, std::less<>>;
 /// What a prelude declares at its top level, as far as its tokens show.
 struct PreludeNames {
   Names declared;
-  Names macros;
   std::vector<std::string> shared_variables;
 };
 

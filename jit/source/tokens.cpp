@@ -159,6 +159,10 @@ std::expected<Tokens, Diagnostic> tokenize(std::string_view text, const std::str
   return tokens;
 }
 
+bool is_any(const Token& token, std::initializer_list<std::string_view> spellings) {
+  return std::ranges::contains(spellings, token.text);
+}
+
 bool is_type_keyword(std::string_view word) {
   static constexpr std::array<std::string_view, 15> keywords{"auto",   "bool",     "char", "const",    "constexpr",
                                                              "double", "float",    "int",  "long",     "short",

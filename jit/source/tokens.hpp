@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <expected>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,8 @@ using Tokens = std::vector<Token>;
 std::expected<Tokens, Diagnostic> tokenize(std::string_view text, const std::string& field);
 
 Diagnostic diagnostic_at(std::string_view text, std::size_t offset, const std::string& field, std::string message);
+
+bool is_any(const Token& token, std::initializer_list<std::string_view> spellings);
 
 /// Whether a word is a C++ keyword that names or qualifies a type.
 bool is_type_keyword(std::string_view word);

@@ -8,17 +8,11 @@ import unittest
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "e2e"))
-from daemon import Daemon
+from gpu_case import GpuCase
 from nvcc import NVCC, build_standalone
 
 
-class OnGpu(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.daemon = cls.enterClassContext(Daemon())
-        if cls.daemon.run("a + b")["status"] == "compiled":
-            raise unittest.SkipTest("no GPU")
-
+class OnGpu(GpuCase):
     def check(self, expr, reference, over=None, **fields):
         run = self.daemon.run(expr, accuracy={"reference": reference, "over": over or {}}, **fields)
         self.assertIsNone(run["error"])

@@ -1,12 +1,8 @@
 """Faulty kernels on a real GPU. Prints how long each took to fail, and the next run to be measured."""
 
-import sys
 import time
-import unittest
-from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "e2e"))
-from daemon import Daemon
+from gpu_case import GpuCase
 
 # `setup` runs whatever the proof makes of the expression.
 PRELUDE = """#include <cassert>
@@ -24,13 +20,8 @@ FAULTS = {
 }
 
 
-class Faults(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.daemon = cls.enterClassContext(Daemon())
-        cls.quiet = cls.daemon.run("a / b")
-        if cls.quiet["status"] == "compiled":
-            raise unittest.SkipTest("no GPU")
+class Faults(GpuCase):
+    first_expression = "a / b"
 
     def then_the_gpu_works(self, name, **fields):
         """Returns the run of a faulty request, having checked that the next run's figures are the quiet ones."""
@@ -40,7 +31,7 @@ class Faults(unittest.TestCase):
         after = self.daemon.run("a / b")
         print(f"\n{name}: {failed - start:.2f} s, next run {time.monotonic() - failed:.2f} s: {faulty['error']}")
         for member, figure in (("latency", "cycles"), ("throughput", "per_cycle_per_sm")):
-            self.assertAlmostEqual(after[member][figure] / self.quiet[member][figure], 1, delta=0.005)
+            self.assertAlmostEqual(after[member][figure] / self.first[member][figure], 1, delta=0.005)
         return faulty
 
     def test_a_fault_names_its_cause(self):

@@ -2,12 +2,12 @@
 
 import sys
 import threading
-import unittest
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "e2e"))
 from daemon import Daemon
 from examples import note_codes, request_examples, runs_of
+from gpu_case import GpuCase
 
 TILE = "__shared__ unsigned tile[1024];"
 
@@ -16,14 +16,7 @@ def figures(run):
     return run["latency"]["cycles"], run["throughput"]["per_cycle_per_sm"]
 
 
-class OnGpu(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.daemon = cls.enterClassContext(Daemon())
-        cls.first = cls.daemon.run("a + b")
-        if cls.first["status"] == "compiled":
-            raise unittest.SkipTest("no GPU")
-
+class OnGpu(GpuCase):
     def need_hopper(self):
         if self.first["arch"] != "sm_90":
             self.skipTest("the expected figures are for sm_90")
