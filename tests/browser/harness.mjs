@@ -83,7 +83,7 @@ class Daemon {
     });
   }
 
-  /** Ends the stand-in's runs of `hold NAME`, or takes down its GPU of that UUID. */
+  /** Lets the stand-in's runs that wait for this name go on, or takes down its GPU of that UUID. */
   flag(name) {
     writeFileSync(join(this.folder, name), "");
   }

@@ -30,8 +30,10 @@ browserTest("the SASS shows before the timings, which still arrive after a resta
 });
 
 browserTest("the SASS shows while the timed kernels still compile", async (page) => {
-  await openBench(page, await startDaemon({ gpus: ONE_GPU }), "early go");
-  await Promise.all([page.waitForRequest(/until=sass/), button(page, "Run").click()]);
+  const daemon = await startDaemon({ gpus: ONE_GPU });
+  await openBench(page, daemon, "sass go");
+  await Promise.all([page.waitForRequest(/stage=compiling&until=sass/), button(page, "Run").click()]);
+  daemon.flag("go");
   await shows(region(page, "Result A"), /Compiling[^]*FADD/);
 });
 

@@ -68,11 +68,12 @@ class RunTests:
 
     def test_a_wait_can_end_with_the_sass(self):
         daemon = self.start()
-        run_id = daemon.submit("early go")
+        run_id = daemon.submit("sass go")
+        run = daemon.get(f"/api/v1/runs/{run_id}?wait=600&stage=queued")
+        self.assertEqual((run["queue"]["stage"], run["sass"]), ("compiling", None))
+        release(daemon)
         run = daemon.get(f"/api/v1/runs/{run_id}?wait=600&until=sass")
         self.assertEqual((run["queue"]["stage"], run["sass"]["text"]), ("compiling", "FADD R0, R1, R2"))
-        release(daemon)
-        self.assertEqual(daemon.get(f"/api/v1/runs/{run_id}?wait=60")["queue"], None)
 
     def test_a_waiting_run_shows_its_stage_and_sass(self):
         daemon = self.start()

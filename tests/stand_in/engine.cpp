@@ -4,7 +4,7 @@
 // UUID. The expression is an order:
 //   sleep MS     takes that long
 //   hold FILE    stays in the stage "measuring" until STAND_IN_FLAGS has that file
-//   early FILE   the same, but in the stage "compiling", with its SASS
+//   sass FILE    stays in the stage "compiling" until it is stopped, and has its SASS once there is that file
 //   fail, throw  fails as a user's code does, or as ours does
 //   lose_gpu     reports that the GPU's worker is gone
 // Anything else ends at once, with a latency of as many cycles as it has characters.
@@ -34,8 +34,7 @@ bool flag_set(const std::string& name) { return std::filesystem::exists(setting(
 void obey(const std::string& order, const std::stop_token& stop) {
   const auto start = std::chrono::steady_clock::now();
   const auto waiting = [&] {
-    if (order.starts_with("hold ")) return !flag_set(order.substr(5));
-    if (order.starts_with("early ")) return !flag_set(order.substr(6));
+    if (order.starts_with("hold ") || order.starts_with("sass ")) return !flag_set(order.substr(5));
     return order.starts_with("sleep ") && std::chrono::steady_clock::now() - start < 1ms * std::stoi(order.substr(6));
   };
   while (waiting() && !stop.stop_requested()) std::this_thread::sleep_for(10ms);
@@ -76,8 +75,13 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
       {"toolchain", toolchain()},
       {"timings_ms", {{"pid", getpid()}, {"background", control.job.background ? 1 : 0}}}};
   control.progress("compiling", Json::object());
-  control.progress(request.expr.starts_with("early ") ? "compiling" : "measuring", result);
+  const bool compiles_on = request.expr.starts_with("sass ");
+  if (!compiles_on) control.progress("measuring", result);
   obey(request.expr, control.job.stop);
+  if (compiles_on) {
+    control.progress("compiling", result);
+    while (!control.job.stop.stop_requested()) std::this_thread::sleep_for(10ms);
+  }
   if (control.job.stop.stop_requested()) return ended_by("cancelled", "cancelled");
   if (request.expr == "fail") return ended_by("failed", "compile_error");
   if (request.expr == "lose_gpu") return ended_by("failed", "gpu_unavailable");
