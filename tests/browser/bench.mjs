@@ -1,5 +1,5 @@
 // How long each page takes to draw, on ordinary and on large inputs. Run with `npm run bench` in web/.
-import { browserTest, button, field, openBench, startDaemon } from "./harness.mjs";
+import { browserTest, button, field, openBench, region, shows, startDaemon } from "./harness.mjs";
 
 const REPEATS = 7;
 
@@ -43,6 +43,7 @@ async function timeRun(page, name, makeExpression) {
       return [await drawn(".result:not(.stale) .sass"), await drawn(".result header .pill[title]")];
     };
     times.push(await button(page, "Run").evaluate(press));
+    await shows(region(page, "Result A").locator("header .pill"), "Compiled only");
   }
   for (const [at, what] of ["SASS", "result"].entries())
     report(
@@ -68,6 +69,15 @@ browserTest("pages of compiled runs", async (page) => {
   await openBench(page, daemon, "a");
   await timeRun(page, "Run, a scalar expression", (n) => `a / (b + ${n}.5f)`);
   await timeRun(page, `Run, ${size} instructions`, (n) => rounds(`(x ^ x >> 7) * ${2 * n + 1}u`));
+  await button(page, "Prelude").click();
+  await field(page, "Prelude").fill(prelude);
+  await timeRun(page, "Run, a 500-line prelude", (n) => `f500(a) + ${n}.5f`);
+  await field(page, "Prelude").fill("#include <cuda/std/bit>");
+  await timeRun(page, "Run, a libcu++ header, later", (n) => `cuda::std::rotl(__float_as_uint(a), 5) ^ ${n}u`);
+  await field(page, "Prelude").fill("struct Big { float v[64]; };");
+  await button(page, "Operands").click();
+  await field(page, "Operands").fill("Big s");
+  await timeRun(page, "Run, a 256-byte struct", (n) => `for (float& v : s.v) v *= ${n}.5f;\nreturn s;`);
   await time(page, "Workbench", daemon.url, ".cm-content");
   await time(page, "History", `${daemon.url}/history`, ".runs");
   await time(page, "A run", small.url, ".instruction");
