@@ -131,3 +131,13 @@ browserTest("the workbench can be used by keyboard alone", async (page) => {
   await page.keyboard.press("Tab");
   assert.ok(await page.evaluate(() => !document.activeElement.closest(".cm-editor")));
 });
+
+browserTest("a new field has the keyboard before another key can arrive", async (page) => {
+  await page.goto((await server()).url);
+  const focusedAfterClick = async (element) => {
+    element.click();
+    await Promise.resolve();
+    return document.activeElement.ariaLabel;
+  };
+  for (const name of ["Tags", "Prelude"]) assert.equal(await button(page, name).evaluate(focusedAfterClick), name);
+});

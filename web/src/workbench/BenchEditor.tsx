@@ -20,9 +20,12 @@ const TYPES = [
   "__nv_bfloat162",
 ];
 
-/** Moves the keyboard into the part with that label, once it has been drawn. */
+/**
+ * Moves the keyboard into the part with that label. Call it after the change that adds the part, which Preact draws in
+ * an earlier microtask. A timer can fire after the next input, and so take the keyboard from another field.
+ */
 export function focusSoon(label: string): void {
-  setTimeout(() =>
+  queueMicrotask(() =>
     document
       .querySelector<HTMLElement>(`[aria-label="${label}"] :is(.cm-content, select, input:not(header *))`)
       ?.focus(),
