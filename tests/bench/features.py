@@ -21,7 +21,6 @@ from workloads import fresh, scalars  # noqa: E402
 
 REQUESTS = {
     "a scalar expression": {"expr": "a / (b + {x}f)"},
-    "a compile error": {"expr": "a / missing{n}"},
     "a 500-line prelude": {
         "expr": "f499(a) + {x}f",
         "prelude": "\n".join(f"float f{i}(float v) {{ return v * {i}.5f + 1; }}" for i in range(500)),
@@ -81,20 +80,20 @@ class Table:
         done = subprocess.run([OPCLOCK, *arguments], env=env, input=given, capture_output=True, text=True, check=False)
         assert done.returncode in statuses, done.stdout + done.stderr
 
-    def call(self, method: str, path: str, body: str = "") -> None:
+    def call(self, method: str, path: str, body: str = "", status: int = 200) -> None:
         reply = self.daemon.call(method, "/api/v1/" + path, body.encode() or None)
-        assert reply.status == 200 or "missing" in body, reply.text[:1000]
+        assert reply.status == status, reply.text[:1000]
 
     def row(self, name: str, http: Callable[[], object], command: Callable[[], object], repeats: int) -> None:
         print(f"{name:<44}{median_ms(http, repeats):>7.0f} ms{median_ms(command, repeats):>9.0f} ms", flush=True)
 
-    def measure(self, name: str, request: dict, repeats: int = 3) -> None:
+    def measure(self, name: str, request: dict, repeats: int = 3, fails: bool = False) -> None:
         text = json.dumps(request)
-        statuses = (1,) if "missing" in text else (0,)
+        http_status, exit_status = (422, 1) if fails else (200, 0)
         self.row(
             name,
-            lambda: self.call("POST", "runs?wait=600", fresh(text)),
-            lambda: self.command("run", "--file", "-", given=fresh(text), statuses=statuses),
+            lambda: self.call("POST", "runs?wait=600", fresh(text), http_status),
+            lambda: self.command("run", "--file", "-", given=fresh(text), statuses=(exit_status,)),
             repeats,
         )
 
@@ -153,6 +152,7 @@ def main() -> None:
         table = Table(daemon)
         for name, request in REQUESTS.items():
             table.measure(name, request)
+        table.measure("a compile error", {"expr": "a / missing{n}"}, fails=True)
         table.measure("a sweep of 10", sweep(10))
         reading_rows(table, daemon)
         if options.sweep:
