@@ -10,6 +10,7 @@
 #include "jit/process/child.hpp"
 #include "jit/report/listing.hpp"
 #include "jit/report/report.hpp"
+#include "jit/result/json.hpp"
 #include "jit/source/headers.hpp"
 
 namespace opclock {
@@ -92,8 +93,8 @@ Done measure_accuracy(Bench& bench, const AccuracyRequest& wanted, const Accurac
   const AccuracyGpu gpu{[&](GpuJob job) { return bench.run(std::move(job)); }, bench.gpu().sm_count, bench.writes()};
   const auto findings = check_accuracy(gpu, modules, wanted);
   if (!findings) return std::unexpected(findings.error());
-  report.set("accuracy", accuracy_summary(*findings, modules.operands, wanted));
-  for (const Note& note : notes_on_accuracy(*findings)) report.note(note);
+  report.set("accuracy", to_json(accuracy_summary(*findings, modules.operands, wanted)));
+  for (const auto& [code, message] : notes_on_accuracy(*findings)) report.note({code, message});
   report.lap("accuracy");
   return {};
 }

@@ -41,19 +41,20 @@ std::string result_text(std::span<const Bits> parts, const accuracy::Layout& lay
   return value_text(leaves, 0);
 }
 
-Json example_entry(const std::optional<Example>& example, const InputPlan& plan,
-                   const std::vector<CheckedOperand>& operands) {
-  if (!example) return nullptr;
+std::optional<result::Counterexample> example_entry(const std::optional<Example>& example, const InputPlan& plan,
+                                                    const std::vector<CheckedOperand>& operands) {
+  if (!example) return std::nullopt;
   std::vector<protocol::Leaf> leaves(plan.expression.operand_parts);
   for (unsigned at = 0; at < leaves.size(); ++at) {
     leaves[at] =
         leaf_of(example->operands[at], plan.expression.operands[at].format, plan.expression.operands[at].operand);
   }
-  Json values = Json::object();
-  for (unsigned at = 0; at < operands.size(); ++at) values[operands[at].name] = value_text(leaves, at);
-  return {{"operands", std::move(values)},
-          {"got", result_text(example->got, plan.expression)},
-          {"expected", result_text(example->expected, plan.reference)}};
+  result::Map<std::string> values;
+  values.reserve(operands.size());
+  for (unsigned at = 0; at < operands.size(); ++at) values.emplace_back(operands[at].name, value_text(leaves, at));
+  return result::Counterexample{.operands = std::move(values),
+                                .got = result_text(example->got, plan.expression),
+                                .expected = result_text(example->expected, plan.reference)};
 }
 
 /// The least error that the kernels note as `size`.
@@ -76,60 +77,58 @@ double largest_error(const AccuracyFindings& findings, accuracy::Extreme extreme
   return significant(std::min(largest, max_error), error_digits);
 }
 
-Json profile(const AccuracyFindings& findings, const std::vector<CheckedOperand>& operands) {
+std::optional<result::ErrorProfile> profile(const AccuracyFindings& findings,
+                                            const std::vector<CheckedOperand>& operands) {
   const InputPlan& plan = findings.plan;
-  if (!plan.profiled) return nullptr;
+  if (!plan.profiled) return std::nullopt;
   const accuracy::OperandPart& part = plan.expression.operands[*plan.profiled];
   const int digits = part.format.is_floating() && part.format.width < 64 ? 8 : 15;
   const auto edge = [&](double value) { return significant(std::clamp(value, -max_error, max_error), digits); };
   const std::vector<BinEdges> edges = bin_edges(plan);
-  Json bins = Json::array();
+  std::vector<result::ErrorBin> bins;
   for (std::size_t at = 0; at < edges.size(); ++at) {
     if (edges[at].low > edges[at].high) continue;
     const unsigned size = findings.tally.bins[at];
-    bins.push_back({{"low", edge(edges[at].low)},
-                    {"high", edge(edges[at].high)},
-                    {"max_ulp", size == 0 ? Json() : Json(significant(error_of_size(size), 4))}});
+    bins.push_back({.low = edge(edges[at].low), .high = edge(edges[at].high)});
+    if (size != 0) bins.back().max_ulp = significant(error_of_size(size), 4);
   }
-  return {{"operand", operands.at(part.operand).name}, {"bins", std::move(bins)}};
+  return result::ErrorProfile{.operand = operands.at(part.operand).name, .bins = std::move(bins)};
 }
 
 }  // namespace
 
-Json accuracy_summary(const AccuracyFindings& findings, const std::vector<CheckedOperand>& operands,
-                      const AccuracyRequest& wanted) {
+result::Accuracy accuracy_summary(const AccuracyFindings& findings, const std::vector<CheckedOperand>& operands,
+                                  const AccuracyRequest& wanted) {
   const auto& [plan, tally, examples] = findings;
   const auto example = [&](accuracy::Extreme extreme) { return example_entry(examples.at(extreme), plan, operands); };
   const bool is_floating = std::ranges::contains(std::span(plan.expression.results, plan.expression.result_parts),
                                                  Kind::floating, &Format::kind);
-  // Where every result is a NaN or an infinity, no error was measured.
-  const bool has_errors = std::ranges::any_of(tally.bins, [](unsigned size) { return size != 0; });
-  const auto count = [&](accuracy::Counter counter) { return is_floating ? Json(tally.counts[counter]) : Json(); };
-  const auto largest = [&](auto extreme, auto error) {
-    return has_errors ? Json(largest_error(findings, extreme, error)) : Json();
-  };
-  const Json worst = {{"ulp", example(accuracy::worst_ulp)},
-                      {"abs", example(accuracy::worst_absolute)},
-                      {"rel", example(accuracy::worst_relative)}};
   const double share = static_cast<double>(tally.counts[accuracy::differing]) / static_cast<double>(plan.inputs);
-  return {{"reference", wanted.reference},
-          {"exhaustive", plan.arguments.exhaustive != 0 && plan.held.empty()},
-          {"inputs", plan.inputs},
-          {"differing", tally.counts[accuracy::differing]},
-          {"differing_share", significant(share, error_digits)},
-          {"max_ulp", largest(accuracy::worst_ulp, &accuracy::Difference::ulp)},
-          {"max_abs", largest(accuracy::worst_absolute, &accuracy::Difference::absolute)},
-          {"max_rel", largest(accuracy::worst_relative, &accuracy::Difference::relative)},
-          {"worst", has_errors ? worst : Json()},
-          {"first_difference", example(accuracy::first_difference)},
-          {"nan_mismatches", count(accuracy::nan_mismatches)},
-          {"infinity_mismatches", count(accuracy::infinity_mismatches)},
-          {"zero_sign_mismatches", count(accuracy::zero_sign_mismatches)},
-          {"profile", has_errors ? profile(findings, operands) : Json()}};
+  result::Accuracy summary{.reference = wanted.reference,
+                           .exhaustive = plan.arguments.exhaustive != 0 && plan.held.empty(),
+                           .inputs = plan.inputs,
+                           .differing = tally.counts[accuracy::differing],
+                           .differing_share = significant(share, error_digits),
+                           .first_difference = example(accuracy::first_difference)};
+  if (is_floating) {
+    summary.nan_mismatches = tally.counts[accuracy::nan_mismatches];
+    summary.infinity_mismatches = tally.counts[accuracy::infinity_mismatches];
+    summary.zero_sign_mismatches = tally.counts[accuracy::zero_sign_mismatches];
+  }
+  // Where every result is a NaN or an infinity, no error was measured.
+  if (std::ranges::any_of(tally.bins, [](unsigned size) { return size != 0; })) {
+    summary.max_ulp = largest_error(findings, accuracy::worst_ulp, &accuracy::Difference::ulp);
+    summary.max_abs = largest_error(findings, accuracy::worst_absolute, &accuracy::Difference::absolute);
+    summary.max_rel = largest_error(findings, accuracy::worst_relative, &accuracy::Difference::relative);
+    summary.worst = {example(accuracy::worst_ulp), example(accuracy::worst_absolute),
+                     example(accuracy::worst_relative)};
+    summary.profile = profile(findings, operands);
+  }
+  return summary;
 }
 
-std::vector<Note> notes_on_accuracy(const AccuracyFindings& findings) {
-  std::vector<Note> notes;
+std::vector<result::Note> notes_on_accuracy(const AccuracyFindings& findings) {
+  std::vector<result::Note> notes;
   notes.reserve(findings.plan.held.size());
   for (const std::string& name : findings.plan.held) {
     notes.push_back(

@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "jit/accuracy/summary.hpp"
+#include "jit/result/json.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 #define __device__
@@ -113,7 +114,7 @@ struct HostCheck {
     const AccuracyRequest wanted{"reference", over};
     const auto findings =
         check_accuracy({[&](const GpuJob& job) { return run<Expression, Reference>(job); }}, modules, wanted);
-    return findings ? accuracy_summary(*findings, modules.operands, wanted) : Json(findings.error().message);
+    return findings ? to_json(accuracy_summary(*findings, modules.operands, wanted)) : Json(findings.error().message);
   }
 };
 
