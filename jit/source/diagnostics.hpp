@@ -8,13 +8,14 @@
 
 namespace opclock {
 
-/// The errors in a compiler's log, at their places in the user's fields. Never empty.
+/// The errors in a compiler's log, at their places in the user's fields. Never empty. One whose place is
+/// unknown has no field, and line 0.
 std::vector<Diagnostic> errors_in_log(std::string_view log, const SourceText& source);
 
 /// The warnings about the user's own lines, but for those about unused names.
 std::vector<Diagnostic> warnings_in_log(std::string_view log, const SourceText& source);
 
-/// A "compile_error" whose message is the first diagnostic.
+/// A "compile_error" whose message is the first diagnostic. Those without a place are in its message alone.
 Error compile_error(std::vector<Diagnostic> diagnostics);
 
 }  // namespace opclock

@@ -168,7 +168,9 @@ class Engine(unittest.TestCase):
             ({"expr": "a", "prelude": "\nint f() { return x; }"}, ("prelude", 2, 18), '"x"'),
             ({"expr": "a", "setup": "  oops = 1;"}, ("setup", 1, 3), "oops"),
             ({"expr": "a", "feed": "z"}, ("feed", 1, 1), "not an operand"),
-            ({"expr": 'asm volatile("nonsense;"); return a;'}, ("expr", 1, 1), "nonsense"),
+            ({"expr": 'asm volatile("nonsense;"); return a;'}, ("expr", 1, 15), "nonsense"),
+            ({"expr": "far(a)", "prelude": "\nfloat far(float);"}, ("prelude", 2, 7), "'far(float)'"),
+            ({"expr": "/* \u00e9\u2192 */ far(a)"}, ("expr", 1, 10), '"far"'),
         ]:
             with self.subTest(fields):
                 reply = self.daemon.post(fields)
