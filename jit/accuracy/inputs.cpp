@@ -71,9 +71,10 @@ Range finite_keys(Format format) {
 }
 
 /// The keys of the values from `low` to `high`. Floating-point bounds are rounded as literals of the type would be.
-std::optional<Range> keys_between(double low, double high, Format format) {
-  for (double* bound : {&low, &high}) {
-    const double nearest = format.is_floating() ? accuracy::rounded_to(format, *bound) : *bound;
+std::optional<Range> keys_between(long double low, long double high, Format format) {
+  for (long double* bound : {&low, &high}) {
+    const long double nearest =
+        format.is_floating() ? accuracy::rounded_to(format, static_cast<double>(*bound)) : *bound;
     if (std::isfinite(nearest)) *bound = nearest;
   }
   Range range = finite_keys(format);
@@ -143,7 +144,9 @@ std::expected<InputPlan, Error> plan_inputs(const Layout& expression, const Layo
       if (format.kind == Kind::raw)
         return refusal(std::format("{} is no plain number or struct, so it takes no range", name));
       const auto range = keys_between(over->low, over->high, format);
-      if (!range) return refusal(std::format("the type of {} has no value from {} to {}", name, over->low, over->high));
+      if (!range)
+        return refusal(std::format("the type of {} has no value from {} to {}", name, static_cast<double>(over->low),
+                                   static_cast<double>(over->high)));
       domain.range = *range;
     }
     const Bits ordinary = accuracy::key_of(format.is_floating() ? format.one() : 0, format);

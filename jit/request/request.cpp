@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "jit/request/flags.hpp"
+#include "jit/request/value_list.hpp"
 
 namespace opclock {
 namespace {
@@ -131,16 +132,25 @@ std::vector<std::string> parse_flags(const Json& body) {
   return flags;
 }
 
+/// An array as it is, and a string as the values that it lists.
+Json listed_values(const Json& list, std::string_view field) {
+  if (!list.is_string()) return list;
+  const auto values = split_values(clean_text(list, field, max_prelude_bytes));
+  if (!values) refuse(std::format("{} {}", field, values.error()));
+  return *values;
+}
+
 std::vector<SweepAxis> parse_sweep(const Json& sweep) {
   if (!sweep.is_object()) refuse(R"(sweep must be an object such as {"N": [1, 2, 4]})");
   if (sweep.size() > max_list_items) refuse(std::format("sweep may have {} names", max_list_items), "too_large");
   std::vector<SweepAxis> axes;
   std::size_t runs = 1;
-  for (const auto& [name, values] : sweep.items()) {
+  for (const auto& [name, list] : sweep.items()) {
     if (!is_identifier(name) || name.size() > max_name_bytes)
       refuse(std::format("sweep name {} is not a C++ name", quoted_text(name)));
+    const Json values = listed_values(list, "sweep." + name);
     if (!values.is_array() || values.empty())
-      refuse(std::format("sweep.{} must be an array of at least one value", name));
+      refuse(std::format(R"(sweep.{} must be an array of at least one value, or a string such as "1, 2, 4")", name));
     runs *= values.size();
     if (runs > max_runs_per_call)
       refuse(std::format("the sweep has more than {} combinations", max_runs_per_call), "too_large");
@@ -155,22 +165,28 @@ std::vector<SweepAxis> parse_sweep(const Json& sweep) {
   return axes;
 }
 
+AccuracyRequest::Range parse_range(const std::string& name, const Json& list) {
+  if (!is_identifier(name)) refuse(std::format("accuracy.over {} must name an operand", quoted_text(name)));
+  const std::string field = "accuracy.over." + name.substr(0, max_name_bytes);
+  const Json ends = listed_values(list, field);
+  if (!ends.is_array() || ends.size() != 2) refuse(field + " must give two numbers, low and high");
+  const auto low = parse_bound(ends[0]);
+  const auto high = parse_bound(ends[1]);
+  if (!low || !high) refuse(std::format("the {} end of {} is not a finite number", low ? "high" : "low", field));
+  if (*low > *high) refuse(field + " must give its low end first");
+  return {name, *low, *high};
+}
+
 AccuracyRequest parse_accuracy(const Json& accuracy) {
   if (!accuracy.is_object()) refuse(R"x(accuracy must be an object such as {"reference": "sin((double)a)"})x");
   refuse_unknown_fields(accuracy, accuracy_fields);
   AccuracyRequest parsed{text_field(accuracy, "reference", clean_text, max_code_bytes), {}};
-  if (parsed.reference.empty()) refuse("accuracy.reference is required");
+  if (parsed.reference.empty()) refuse("accuracy.reference is required: ranges need an expression to compare with");
   const Json* over = member(accuracy, "over");
   if (over == nullptr) return parsed;
   if (!over->is_object() || over->size() > max_list_items)
     refuse(R"(accuracy.over must be an object such as {"a": [0, 1]})");
-  for (const auto& [name, range] : over->items()) {
-    if (!is_identifier(name) || !range.is_array() || range.size() != 2 || !range[0].is_number() ||
-        !range[1].is_number() || range[0] > range[1]) {
-      refuse(std::format("accuracy.over {} must name an operand and give [low, high]", quoted_text(name)));
-    }
-    parsed.over.push_back({name, range[0].get<double>(), range[1].get<double>()});
-  }
+  for (const auto& [name, range] : over->items()) parsed.over.push_back(parse_range(name, range));
   return parsed;
 }
 
@@ -229,6 +245,8 @@ std::expected<Request, Error> parse_request(const Json& body) {
   }
 }
 
+bool is_request_field(std::string_view name) { return std::ranges::contains(request_fields, name); }
+
 std::vector<Request> expand_sweep(const Request& request) {
   Request base = request;
   base.sweep.clear();
@@ -252,7 +270,8 @@ Json to_json(const Request& request) {
   Json accuracy;
   if (request.accuracy) {
     accuracy = {{"reference", request.accuracy->reference}, {"over", Json::object()}};
-    for (const auto& range : request.accuracy->over) accuracy["over"][range.operand] = {range.low, range.high};
+    for (const auto& range : request.accuracy->over)
+      accuracy["over"][range.operand] = {bound_json(range.low), bound_json(range.high)};
   }
   return {{"expr", request.expr},          {"type", request.type},
           {"args", request.args},          {"prelude", request.prelude},

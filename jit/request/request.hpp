@@ -3,6 +3,7 @@
 #include <expected>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -17,8 +18,9 @@ inline constexpr std::size_t max_runs_per_call = 1000;
 struct AccuracyRequest {
   struct Range {
     std::string operand;
-    double low = 0;
-    double high = 0;
+    /// Each is a double or an integer of 64 bits.
+    long double low = 0;
+    long double high = 0;
   };
   std::string reference;
   std::vector<Range> over;
@@ -52,6 +54,8 @@ struct Request {
 
 /// Checks one request object. The error's code is "too_large" past a limit, otherwise "bad_request".
 std::expected<Request, Error> parse_request(const Json& body);
+
+bool is_request_field(std::string_view name);
 
 /// One request for each combination of the sweep, each with a single value on every axis.
 std::vector<Request> expand_sweep(const Request& request);

@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <format>
-#include <fstream>
 #include <map>
+#include <optional>
+#include <ostream>
 #include <set>
 #include <stdexcept>
 
+#include "server/cli/baseline.hpp"
 #include "server/cli/commands.hpp"
 #include "server/cli/input_files.hpp"
+#include "server/cli/output_files.hpp"
 #include "server/cli/suite.hpp"
 #include "server/cli/terminal.hpp"
 #include "server/compare/text.hpp"
@@ -42,10 +45,6 @@ std::string name_of(const Case& test, const Json& run) {
   return name;
 }
 
-void save_baselines(const std::string& path, const std::string& lines) {
-  if (!(std::ofstream(path) << lines << std::flush)) throw std::runtime_error(std::format("cannot write {}", path));
-}
-
 void print_results(const std::vector<Json>& results, const std::string& format) {
   if (format == "json") return print_json(results);
   Table table{{{"result"},
@@ -68,14 +67,16 @@ void print_results(const std::vector<Json>& results, const std::string& format) 
 bool execute(const CheckCommand& command) {
   const std::vector<Case> cases = read_suite(command);
   std::map<std::string, Json> baselines;
-  if (!command.baseline.empty()) {
-    for (const Json& baseline : read_json_objects(command.baseline)) baselines[text_at(baseline, "name")] = baseline;
-  }
+  if (!command.baseline.empty()) baselines = parse_baselines(read_json_objects(command.baseline), command.baseline);
+  std::optional<OutputFile> save;
+  if (!command.save.empty())
+    save = OutputFile(command.save, {command.suite, command.baseline, command.runner.server.ca_file});
   std::vector<Json> requests(cases.size());
   std::ranges::transform(cases, requests.begin(), &Case::request);
 
   std::vector<Json> results;
   std::string saved;
+  std::set<std::string> names;
   std::size_t failed = 0;
   for (Json& run : run_requests(requests, command.runner)) {
     const Case& test = cases.at(run.at("index"));
@@ -86,17 +87,16 @@ bool execute(const CheckCommand& command) {
       problems = found == baselines.end() ? std::vector<std::string>{"not in the baseline; --save it again"}
                                           : regressions(found->second, run, command.tolerance_percent);
     }
-    Json baseline{{"name", name}};
-    baseline.update(baseline_of(run));
-    saved += baseline.dump() + '\n';
+    if (save && !names.insert(name).second) problems.emplace_back("an earlier run has this name in the baseline");
+    saved += baseline_of(name, run).dump() + '\n';
     failed += !problems.empty();
     results.push_back({{"name", name}, {"passed", problems.empty()}, {"problems", problems}, {"run", std::move(run)}});
   }
 
   print_results(results, command.format);
   if (command.format == "text") print(std::format("\n{} passed, {} failed\n", results.size() - failed, failed));
-  if (!command.save.empty() && failed > 0) print_error("The baseline was not saved, since a case failed.\n");
-  if (!command.save.empty() && failed == 0) save_baselines(command.save, saved);
+  if (save && failed > 0) print_error("The baseline was not saved, since a case failed.\n");
+  if (save && failed == 0) save->write([&](std::ostream& out) { out << saved; });
   return failed == 0;
 }
 

@@ -4,9 +4,11 @@
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <exception>
 #include <format>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -34,6 +36,18 @@ void add_command(CLI::App& app, const char* name, const char* help, void (*decla
 
 CLI::Option* add_text(CLI::App& app, const char* name, const char* kind, std::string& value, const char* help) {
   return app.add_option(name, value, help)->option_text(kind);
+}
+
+/// For an option that would do nothing if it were empty, as it is when a script's variable is unset.
+std::string not_empty(const std::string& value) { return value.empty() ? "it is empty" : ""; }
+
+/// CLI11 would drop the comma of "2,5".
+double parse_percent(std::string_view text) {
+  const std::string_view number = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
+  double percent = -1;
+  if (std::from_chars(number.begin(), number.end(), percent).ptr == number.end() && percent >= 0 && percent <= 1000)
+    return percent;
+  throw std::runtime_error(std::format(R"(--tolerance takes a number from 0 to 1000, such as 2.5, not "{}")", text));
 }
 
 /// An option that may be repeated. It takes one value each time, so that expressions may follow it.
@@ -86,12 +100,15 @@ void declare_run(CLI::App& app, RunCommand& command) {
   add_text(app, "--type", "TYPE", request.texts["type"], "The type of undeclared one-letter names (default: float)");
   add_list(app, "--arg", "DECL", request.lists["args"], "An operand, as in 'const int n = 7'");
   add_text(app, "--prelude", "CODE", request.texts["prelude"], "Includes, types, helpers and data");
-  add_text(app, "--prelude-file", "FILE", request.prelude_file, "The same from a file")->excludes("--prelude");
+  add_text(app, "--prelude-file", "FILE", request.prelude_file, "The same from a file")
+      ->excludes("--prelude")
+      ->check(not_empty);
   add_text(app, "--setup", "CODE", request.texts["setup"], "Statements that fill that data before timing");
   add_list(app, "--flag", "FLAG", request.lists["flags"], "An NVRTC option, as in --flag=--use_fast_math");
   add_text(app, "--feed", "NAME", request.texts["feed"], "The operand that takes the result, as in a pointer chase");
   add_list(app, "--sweep", "N=1,2,4", request.sweeps, "A run for each value of a macro");
-  add_text(app, "--reference", "EXPR", request.reference, "Measure the error against this expression");
+  add_text(app, "--reference", "EXPR", request.reference, "Measure the error against this expression")
+      ->check(not_empty);
   app.add_flag("--agree", request.agree, "Check the others' results against the first's")
       ->excludes("--reference")
       ->option_text(" ");
@@ -132,12 +149,12 @@ void declare_compare(CLI::App& app, CompareCommand& command) {
 
 void declare_check(CLI::App& app, CheckCommand& command) {
   add_text(app, "SUITE", "", command.suite, "Cases as JSON or JSON Lines; - for standard input")->required();
-  add_text(app, "--save", "FILE", command.save, "Write the figures to FILE, if every case passes");
-  add_text(app, "--baseline", "FILE", command.baseline, "Fail where a figure is worse than in FILE");
-  app.add_option("--tolerance", command.tolerance_percent, "By how much it may be worse")
+  add_text(app, "--save", "FILE", command.save, "Write the figures to FILE, if every case passes")->check(not_empty);
+  add_text(app, "--baseline", "FILE", command.baseline, "Fail where a figure is worse than in FILE")->check(not_empty);
+  const auto set_tolerance = [&command](const std::string& text) { command.tolerance_percent = parse_percent(text); };
+  app.add_option_function<std::string>("--tolerance", set_tolerance, "By how much it may be worse")
       ->type_name("PERCENT")
-      ->check(CLI::Range(0.0, 1000.0).description(""))
-      ->capture_default_str();
+      ->default_str(std::format("{}", command.tolerance_percent));
   add_target(app, command.gpu, command.arch);
   add_format(app, command.format);
   add_runner(app, command.runner);

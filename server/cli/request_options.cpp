@@ -1,65 +1,27 @@
 #include "server/cli/request_options.hpp"
 
-#include <cmath>
-#include <cstdlib>
 #include <format>
 #include <stdexcept>
 #include <utility>
 
+#include "jit/request/request.hpp"
+#include "server/cli/agreement.hpp"
 #include "server/cli/input_files.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
 namespace {
 
-/// Splits "NAME=A,B" at the commas outside brackets, so that a value may be a call.
-std::pair<std::string, std::vector<std::string>> split_assignment(const std::string& text, const char* usage) {
-  const std::size_t equals = text.find('=');
-  if (equals == std::string::npos) throw std::runtime_error(std::format("write {}, not \"{}\"", usage, text));
-  std::vector<std::string> values(1);
-  int depth = 0;
-  for (const char c : text.substr(equals + 1)) {
-    depth += (c == '(' || c == '{') - (c == ')' || c == '}');
-    if (c == ',' && depth == 0) {
-      values.emplace_back();
-    } else {
-      values.back() += c;
-    }
+/// `{NAME: "VALUES"}` for options that read "NAME=VALUES". The values of a repeated name are joined.
+Json assignments(const std::vector<std::string>& options, const char* usage) {
+  Json lists = Json::object();
+  for (const std::string& text : options) {
+    const std::size_t equals = text.find('=');
+    if (equals == std::string::npos) throw std::runtime_error(std::format("write {}, not \"{}\"", usage, text));
+    Json& list = lists[one_line(text.substr(0, equals))];
+    list = (list.is_null() ? "" : as_text(list) + ",") + text.substr(equals + 1);
   }
-  for (std::string& value : values) value = one_line(value);
-  return {one_line(text.substr(0, equals)), values};
-}
-
-Json sweep_of(const std::vector<std::string>& axes) {
-  Json sweep;
-  for (const std::string& axis : axes) {
-    const auto [name, values] = split_assignment(axis, "--sweep N=1,2,4");
-    for (const std::string& value : values) {
-      // Only a whole number means the same once it is JSON: 1.0 and 1e3 must reach the compiler as they were typed.
-      const Json number = Json::parse(value, nullptr, false);
-      sweep[name].push_back(number.is_number_integer() && number.dump() == value ? number : Json(value));
-    }
-  }
-  return sweep;
-}
-
-Json ranges_of(const std::vector<std::string>& ranges) {
-  constexpr const char* usage = "--over a=LOW,HIGH";
-  Json over;
-  for (const std::string& range : ranges) {
-    const auto [name, bounds] = split_assignment(range, usage);
-    over[name] = Json::array();
-    for (const std::string& bound : bounds) {
-      char* end = nullptr;
-      const double number = std::strtod(bound.c_str(), &end);
-      const std::string_view suffix = end;
-      if (bounds.size() != 2 || end == bound.c_str() || !std::isfinite(number) || !(suffix.empty() || suffix == "f")) {
-        throw std::runtime_error(std::format("write {} with two finite numbers, not \"{}\"", usage, range));
-      }
-      over[name].push_back(number);
-    }
-  }
-  return over;
+  return lists;
 }
 
 Json common_fields(const RequestOptions& options) {
@@ -71,22 +33,26 @@ Json common_fields(const RequestOptions& options) {
     if (!list.empty()) fields[name] = list;
   }
   if (!options.prelude_file.empty()) fields["prelude"] = read_text_file(options.prelude_file);
-  if (!options.sweeps.empty()) fields["sweep"] = sweep_of(options.sweeps);
-  if (!options.reference.empty()) fields["accuracy"]["reference"] = options.reference;
+  if (!options.sweeps.empty()) fields["sweep"] = assignments(options.sweeps, "--sweep N=1,2,4");
   return fields;
 }
 
-/// A reference is compiled with the variant's own declarations, so it is the baseline only where they are the same.
+/// Ranges that the request has stay.
+void set_reference(Json& request, const Json& reference) {
+  if (!member(request, "accuracy").is_object()) request["accuracy"] = Json::object();
+  request["accuracy"]["reference"] = reference;
+}
+
 void check_against_first(std::vector<Json>& requests) {
   if (requests.size() < 2) throw std::runtime_error("--agree needs a baseline and at least one variant");
-  const Json& baseline = requests[0];
+  const auto baseline = parse_request(requests[0]);
+  if (!baseline) throw std::runtime_error("--agree cannot use request 1: " + baseline.error().message);
   for (std::size_t at = 1; at < requests.size(); ++at) {
-    for (const std::string_view field : {"type", "args", "prelude", "setup"}) {
-      const std::string wanted = text_at(baseline, field);
-      if (wanted == text_at(requests[at], field) || (field == "prelude" && wanted.empty())) continue;
-      throw std::runtime_error(std::format("--agree needs request {} to have the baseline's {}", at + 1, field));
-    }
-    requests[at]["accuracy"]["reference"] = member(baseline, "expr");
+    set_reference(requests[at], baseline->expr);
+    // One that is malformed fails by itself.
+    const auto variant = parse_request(requests[at]);
+    if (const auto why = variant ? why_not_reference(*baseline, *variant) : std::nullopt)
+      throw std::runtime_error(std::format("--agree needs request {} {}", at + 1, *why));
   }
 }
 
@@ -101,15 +67,18 @@ std::vector<Json> make_requests(const RequestOptions& options) {
   if (requests.empty()) throw std::runtime_error("give an expression, as in: opclock run 'a / b'");
 
   const Json fields = common_fields(options);
-  for (Json& request : requests) request.update(fields);
+  for (Json& request : requests) {
+    request.update(fields);
+    if (!options.reference.empty()) set_reference(request, options.reference);
+  }
   if (options.agree) check_against_first(requests);
   if (options.ranges.empty()) return requests;
 
-  const Json over = ranges_of(options.ranges);
+  const Json over = assignments(options.ranges, "--over a=LOW,HIGH");
   bool used = false;
   for (Json& request : requests) {
     if (!member(request, "accuracy").is_object()) continue;
-    request["accuracy"]["over"] = over;
+    request["accuracy"]["over"].merge_patch(over);
     used = true;
   }
   if (!used) throw std::runtime_error("--over needs --reference or --agree");

@@ -1,30 +1,31 @@
 #include "server/cli/suite.hpp"
 
 #include <algorithm>
-#include <array>
 #include <format>
 #include <stdexcept>
 #include <string_view>
 
+#include "jit/request/request.hpp"
+#include "jit/result/json.hpp"
 #include "server/cli/report.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
 namespace {
 
-struct KeptFigure {
-  std::string_view path;
-  bool higher_is_better = false;
-  /// It stands in for a measurement, and counts only where the baseline has none.
-  bool is_stand_in = false;
-};
+/// Text under such a name is no remark, but a field or an expectation in the wrong place.
+bool is_misplaced(const std::string& name) {
+  static const Json result = to_json(result::Result());
+  return is_request_field(name) || result.contains(name) || name == "status" || name.contains('.');
+}
 
-constexpr std::array<KeptFigure, 6> kept_figures{{{"latency.cycles"},
-                                                  {"throughput.per_cycle_per_sm", true},
-                                                  {"accuracy.max_ulp"},
-                                                  {"accuracy.differing"},
-                                                  {"estimate.cycles", false, true},
-                                                  {"sass.instructions", false, true}}};
+/// A misspelt path leads to null too, so it would meet an expectation of null.
+bool is_unknown_member(const Json& run, std::string_view path) {
+  const std::size_t dot = path.rfind('.');
+  if (dot == std::string_view::npos) return !run.contains(path);
+  const Json& parent = member(run, path.substr(0, dot));
+  return parent.is_null() ? is_unknown_member(run, path.substr(0, dot)) : !parent.contains(path.substr(dot + 1));
+}
 
 void check_range(const std::string& path, const Json& range) {
   const auto is_bound = [](const auto& item) {
@@ -41,12 +42,12 @@ bool meets(const Json& found, const Json& expected) {
   return found.is_number() && found >= expected.value("min", found) && found <= expected.value("max", found);
 }
 
+}  // namespace
+
 std::string shown(const Json& value) {
   if (value.is_null()) return "missing";
   return value.is_number_float() ? std::format("{:.5g}", value.get<double>()) : one_line(as_text(value), 80);
 }
-
-}  // namespace
 
 Case parse_case(const Json& entry) {
   Case test{text_at(entry, "name"), entry.contains("expr") ? entry : member(entry, "request")};
@@ -57,6 +58,10 @@ Case parse_case(const Json& entry) {
 
   // Other text is the author's own remarks. Anything else would be an expectation that is silently never checked.
   for (const auto& item : entry.items()) {
+    if (is_misplaced(item.key())) {
+      throw std::runtime_error(
+          std::format(R"("{}" belongs inside "{}")", item.key(), is_request_field(item.key()) ? "request" : "expect"));
+    }
     if (item.key() == "request" || (item.key() != "expect" && item.value().is_string())) continue;
     if (item.key() != "expect" || !item.value().is_object()) {
       throw std::runtime_error(
@@ -80,44 +85,13 @@ std::vector<std::string> unmet_expectations(const Case& test, const Json& run) {
   if (member(run, "verdict") == "unverified" && !test.expect.contains("verdict")) problems.emplace_back("unverified");
   for (const auto& item : test.expect.items()) {
     const Json& found = member(run, item.key());
-    if (meets(found, item.value())) continue;
-    problems.push_back(std::format("{} is {}, expected {}", item.key(), shown(found), shown(item.value())));
-  }
-  return problems;
-}
-
-Json baseline_of(const Json& run) {
-  Json baseline{{"verdict", member(run, "verdict")}, {"arch", member(run, "arch")}};
-  const auto keep = [&](std::string_view path) {
-    const std::size_t dot = path.find('.');
-    if (const Json& value = member(run, path); !value.is_null())
-      baseline[path.substr(0, dot)][path.substr(dot + 1)] = value;
-  };
-  keep("gpu.name");
-  keep("toolchain.nvrtc");
-  for (const KeptFigure& kept : kept_figures) keep(kept.path);
-  return baseline;
-}
-
-std::vector<std::string> regressions(const Json& baseline, const Json& run, double tolerance_percent) {
-  for (const std::string_view path : {"gpu.name", "arch"}) {
-    if (member(baseline, path) == member(run, path)) continue;
-    return {
-        std::format("{} is {}, but {} in the baseline", path, shown(member(run, path)), shown(member(baseline, path)))};
-  }
-  if (member(run, "verdict") == "free") return {};
-  if (member(baseline, "verdict") == "free") return {"it is no longer free"};
-
-  std::vector<std::string> problems;
-  const bool measured = baseline.contains("latency") || baseline.contains("throughput");
-  for (const KeptFigure& kept : kept_figures) {
-    const auto before = number_at(baseline, kept.path);
-    const auto now = number_at(run, kept.path);
-    if (!before || (kept.is_stand_in && measured)) continue;
-    const double slack = *before * tolerance_percent / 100;
-    if (now && (kept.higher_is_better ? *now >= *before - slack : *now <= *before + slack)) continue;
-    problems.push_back(
-        std::format("{} is {}, was {}", kept.path, shown(member(run, kept.path)), shown(member(baseline, kept.path))));
+    if (item.value().is_null() && succeeded(run) && is_unknown_member(run, item.key())) {
+      problems.push_back(std::format("a run has no member {}", item.key()));
+    } else if (found.is_number() && item.value().is_string()) {
+      problems.push_back(std::format("{} is a number, so write it without quotes", item.key()));
+    } else if (!meets(found, item.value())) {
+      problems.push_back(std::format("{} is {}, expected {}", item.key(), shown(found), shown(item.value())));
+    }
   }
   return problems;
 }

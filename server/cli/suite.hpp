@@ -21,10 +21,7 @@ Case parse_case(const Json& entry);
 /// What is wrong with a run, in words; empty if nothing is.
 std::vector<std::string> unmet_expectations(const Case& test, const Json& run);
 
-/// The figures of a run that are kept in a baseline, in the run's own shape.
-Json baseline_of(const Json& run);
-
-/// In what ways a run is worse than its baseline, by more than `tolerance_percent`.
-std::vector<std::string> regressions(const Json& baseline, const Json& run, double tolerance_percent);
+/// A member of a run, as such words quote it.
+std::string shown(const Json& value);
 
 }  // namespace opclock

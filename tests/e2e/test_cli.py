@@ -82,6 +82,15 @@ class Requests(CommandLine):
         self.assertIn("serve", self.opclock(status=2))
         mixed = self.save("mixed.jsonl", {"expr": "a", "type": "int"}, {"expr": "a", "type": "unsigned"})
         self.assertIn("baseline's type", self.opclock("run", "--file", mixed, "--agree", status=2))
+        macros = self.save("macros.jsonl", *({"expr": "a / N", "flags": [f"-DN={n}"]} for n in (2, 3)))
+        self.assertIn("define N as the baseline", self.opclock("run", "--file", macros, "--agree", status=2))
+        self.assertIn("sweep.N has an empty value", self.opclock("run", "N", "--sweep", "N=2,", status=2))
+
+    def test_ranges_are_kept(self):
+        file = self.save("ranged.json", {"expr": "a", "accuracy": {"reference": "b", "over": {"a": [0, 2**64 - 1]}}})
+        run = self.json("run", "--file", file, "--reference", "c", "--over", f"b=1,{2**53 + 1}")
+        over = {"a": [0, str(2**64 - 1)], "b": [1, str(2**53 + 1)]}
+        self.assertEqual(run["request"]["accuracy"], {"reference": "c", "over": over})
 
     def test_one_bad_request_does_not_stop_the_others(self):
         requests = self.save("some.jsonl", {"expr": "a", "tpye": "int"}, {"expr": "N", "sweep": {"N": [1, 2]}})
@@ -113,11 +122,32 @@ class Suites(CommandLine):
         check("a + b", "--save", "base")
         saved = (self.folder / "base").read_text()
         check("a+b", "--baseline", "base")
-        self.assertIn("latency.cycles is 6, was 5", check("a + bb", "--baseline", "base", "--save", "base", status=1))
+        self.assertIn("latency.cycles is 6, was 5", check("a + bb", "--baseline", "base", status=1))
+        check("fail", "--save", "base", status=1)
         self.assertEqual((self.folder / "base").read_text(), saved)
         check("a + bb", "--baseline", "base", "--tolerance", "25")
+        check("a + bb", "--baseline", "base", "--tolerance", "20.5%")
+        for tolerance in ("2,5", "2_5", "nan", "", "-1"):
+            self.assertIn("--tolerance", check("a + bb", "--baseline", "base", "--tolerance", tolerance, status=2))
+        for option in ("--baseline", "--save"):
+            self.assertIn(f"{option}: it is empty", check("a + bb", option, "", status=2))
         self.save("suite", {"expr": "c"})
         self.assertIn("not in the baseline", self.opclock("check", "suite", "--baseline", "base", status=1))
+
+    def test_saving_spares_the_inputs_and_the_old_baseline(self):
+        suite = self.save("suite", *({"expr": "a" * length} for length in range(1, 40)))
+        self.opclock("check", suite, "--save", "base")
+        before = {file.name: file.read_text() for file in self.folder.iterdir()}
+        self.assertIn("over the input", self.opclock("check", suite, "--save", "./suite", status=2))
+        self.assertIn("over the input", self.opclock("check", suite, "--baseline", "base", "--save", "base", status=2))
+        command = ["prlimit", "--fsize=1000", self.executable, "check", suite, "--save", "base"]
+        full = subprocess.run(command, capture_output=True, text=True, env=self.env, cwd=self.folder, check=False)
+        self.assertIn("cannot write base", full.stderr)
+        self.assertEqual({file.name: file.read_text() for file in self.folder.iterdir()}, before)
+
+    def test_a_baseline_names_each_run_once(self):
+        suite = self.save("suite", {"expr": "N", "sweep": {"N": [1, 1]}})
+        self.assertIn("an earlier run has this name", self.opclock("check", suite, "--save", "base", status=1))
 
 
 class WithDaemon(CommandLine):

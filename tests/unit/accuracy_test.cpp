@@ -283,3 +283,8 @@ TEST_CASE("what cannot be compared is refused with the reason") {
   const AccuracyGpu faulting{[](const GpuJob&) { return std::unexpected(Error{"gpu_fault", "bad address"}); }};
   CHECK(check_accuracy(faulting, {}, {}).error().message.starts_with("the accuracy check failed: bad address"));
 }
+
+TEST_CASE("a range of 64-bit integers holds just the values asked for") {
+  const Format format{Kind::unsigned_integer, 64};
+  CHECK(plan_for({format}, {{"a", 0x1p64L - 10, 0x1p64L - 2}}).inputs == 9);
+}

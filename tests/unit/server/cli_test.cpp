@@ -6,6 +6,8 @@
 
 #include "jit/request/request.hpp"
 #include "jit/support/embedded.hpp"
+#include "server/cli/agreement.hpp"
+#include "server/cli/baseline.hpp"
 #include "server/cli/request_options.hpp"
 #include "server/cli/run_text.hpp"
 #include "server/cli/suite.hpp"
@@ -24,31 +26,51 @@ Json run_with(const char* members) {
   return run;
 }
 
+Json stored(const Json& request) { return to_json(parse_request(request).value()); }
+
 }  // namespace
 
 TEST_CASE("sweep values reach the request as they were typed") {
-  const auto requests = make_requests({.expressions = {"F * N"}, .sweeps = {"N= 1, 1.0,-2,010", "F=min(a, b),a"}});
-  CHECK(requests.at(0)["sweep"] == Json::parse(R"x({"N": [1, "1.0", -2, "010"], "F": ["min(a, b)", "a"]})x"));
+  const auto requests =
+      make_requests({.expressions = {"F * N"}, .sweeps = {"N= 1, 1.0,-2,010", "F=min(a, b),f<2,3>", "F=a"}});
+  CHECK(stored(requests.at(0))["sweep"] ==
+        Json::parse(R"x({"N": [1, "1.0", -2, "010"], "F": ["min(a, b)", "f<2,3>", "a"]})x"));
   CHECK_THROWS_WITH(make_requests({.expressions = {"a"}, .sweeps = {"N"}}), doctest::Contains("--sweep N=1,2,4"));
 }
 
 TEST_CASE("--agree makes the baseline the reference of the others") {
   const auto requests = make_requests({.expressions = {"a / 2", "a >> 1"}, .ranges = {"a=-1e3,5.5f"}, .agree = true});
   CHECK_FALSE(requests.at(0).contains("accuracy"));
-  CHECK(requests.at(1)["accuracy"] == Json::parse(R"({"reference": "a / 2", "over": {"a": [-1000, 5.5]}})"));
+  CHECK(stored(requests.at(1))["accuracy"] == Json::parse(R"({"reference": "a / 2", "over": {"a": [-1000, 5.5]}})"));
   CHECK_THROWS(make_requests({.expressions = {"a"}, .agree = true}));
   CHECK_THROWS_WITH(make_requests({.expressions = {"a"}, .ranges = {"a=0,1"}}), doctest::Contains("needs --reference"));
-  for (const char* range : {"a=1", "a=1,2,3", "a=x,1", "a=1,2x", "a=0,inf", "a=,"}) {
-    CHECK_THROWS(make_requests({.expressions = {"a"}, .reference = "a", .ranges = {range}}));
-  }
+}
+
+TEST_CASE("--agree refuses a variant whose reference would not be the baseline") {
+  const auto why = [](const Request& baseline, const Request& variant) {
+    return why_not_reference(baseline, variant).value_or("");
+  };
+  CHECK(why({.expr = "a / N", .flags = {"-DN=2"}}, {.expr = "a / N", .flags = {"-DN=3"}}).contains("define N"));
+  CHECK(why({.expr = "f(a)", .prelude = "#ifdef FAST"}, {.expr = "f(a)", .prelude = "#ifdef FAST", .flags = {"-DFAST"}})
+            .contains("define FAST"));
+  CHECK(why({.expr = "M", .flags = {"-DM=K", "-DK=1"}}, {.expr = "a", .flags = {"-DM=K"}}).contains("define K"));
+  CHECK(why({.expr = "N", .sweep = {{"N", {"1"}}}}, {.expr = "N", .sweep = {{"N", {"2"}}}}).contains("define N"));
+  CHECK(why({.expr = "expf(a)"}, {.expr = "expf(a)", .prelude = "#define expf __expf"}).contains("prelude"));
+  CHECK(why({.expr = "a / b", .flags = {"--use_fast_math"}}, {.expr = "a / b"}).contains("against itself"));
+  CHECK(why({.expr = "a / b"}, {.expr = "a / b", .flags = {"--use_fast_math"}}).empty());
+  CHECK(why({.expr = "a / 3"}, {.expr = "f(a) * K", .prelude = "int f(int);", .flags = {"-DK=2"}}).empty());
+  CHECK(why({.expr = "a / N", .flags = {"-DN"}}, {.expr = "a * N", .flags = {"-DN=1"}}).empty());
 }
 
 TEST_CASE("a case that could never fail is refused") {
-  for (const char* entry : {R"({"request": {"expr": "a"}, "expcet": {"verdict": "free"}})",
-                            R"({"request": {"expr": "a"}, "expect": {"latency.cycles": {"maximum": 4}}})",
-                            R"({"request": {"expr": "a"}, "expect": {"latency.cycles": {"max": "4"}}})",
-                            R"({"request": {"expr": "a"}, "expect": {"latency.cycles": {}}})",
-                            R"({"request": {"expr": "a"}, "expect": "free"})", R"({"name": "nothing"})"}) {
+  for (const char* entry :
+       {R"({"request": {"expr": "a"}, "expcet": {"verdict": "free"}})",
+        R"({"request": {"expr": "a"}, "expect": {"latency.cycles": {"maximum": 4}}})",
+        R"({"request": {"expr": "a"}, "expect": {"latency.cycles": {"max": "4"}}})",
+        R"({"request": {"expr": "a"}, "expect": {"latency.cycles": {}}})",
+        R"({"request": {"expr": "a"}, "expect": "free"})", R"({"request": {"expr": "a"}, "type": "int"})",
+        R"({"request": {"expr": "a"}, "verdict": "free"})", R"({"request": {"expr": "a"}, "latency.cycles": "4"})",
+        R"({"name": "nothing"})"}) {
     CHECK_THROWS(parse_case(Json::parse(entry)));
   }
 }
@@ -65,8 +87,43 @@ TEST_CASE("expectations are values or ranges, and a missing figure meets none") 
         Words{"failed: No."});
 }
 
+TEST_CASE("a misspelt or quoted expectation is not met") {
+  const auto unmet = [](const Json& expect) { return unmet_expectations({.expect = expect}, run_with("{}")); };
+  CHECK(unmet({{"latency.cycels", nullptr}}) == Words{"a run has no member latency.cycels"});
+  CHECK(unmet({{"eror.code", nullptr}}) == Words{"a run has no member eror.code"});
+  CHECK(unmet({{"latency.cycles", "100"}}).at(0).contains("without quotes"));
+}
+
+TEST_CASE("nothing in a baseline is dropped in silence") {
+  const Json saved = baseline_of("x", run_with("{}"));
+  CHECK(parse_baselines({saved, baseline_of("y", {{"status", "failed"}})}, "base").at("x") == saved);
+  CHECK_THROWS_WITH(parse_baselines({saved, saved}, "base"), R"(base, entry 2: an earlier entry is also named "x")");
+  for (const auto& [change, cause] : std::initializer_list<std::pair<const char*, const char*>>{
+           {R"({"latency": {"cycles": "4"}})", R"(latency.cycles must be a number, not "4")"},
+           {R"({"cycles": 4})", R"(no member "cycles")"},
+           {R"({"latency": 4})", R"(no member "latency")"},
+           {R"({"latency.cycles": 4})", "one object inside another"},
+           {R"({"gpu": {"latency": {"cycles": 4}}})", R"(no member "gpu.latency.cycles")"},
+           {R"({"latency": null, "throughput": null, "sass": null})", "no figure"},
+           {R"({"name": null})", "no name"}}) {
+    Json entry = saved;
+    entry.merge_patch(Json::parse(change));
+    CHECK_THROWS_WITH(parse_baselines({entry}, "base"), doctest::Contains(cause));
+  }
+}
+
+TEST_CASE("becoming free is a regression, and a free run's error is still compared") {
+  const Json free =
+      run_with(R"({"verdict": "free", "latency": null, "throughput": null, "accuracy": {"differing": 0}})");
+  CHECK(regressions(baseline_of("x", run_with("{}")), free, 2) == Words{"it is now free, but was verified"});
+  CHECK(regressions(baseline_of("x", free), free, 2).empty());
+  Json worse = free;
+  worse["accuracy"]["differing"] = 7;
+  CHECK(regressions(baseline_of("x", free), worse, 2) == Words{"accuracy.differing is 7, was 0"});
+}
+
 TEST_CASE("only a change for the worse is a regression") {
-  const Json baseline = baseline_of(run_with("{}"));
+  const Json baseline = baseline_of("x", run_with("{}"));
   const auto found = [&](const char* members) { return regressions(baseline, run_with(members), 2); };
   CHECK(found(R"({"latency": {"cycles": 101.9}, "throughput": {"per_cycle_per_sm": 7.9}})").empty());
   CHECK(found(R"({"latency": {"cycles": 4}, "throughput": {"per_cycle_per_sm": 99}})").empty());
@@ -75,7 +132,7 @@ TEST_CASE("only a change for the worse is a regression") {
   CHECK(found(R"({"throughput": {"per_cycle_per_sm": 7}})").size() == 1);
   CHECK(found(R"({"throughput": null})") == Words{"throughput.per_cycle_per_sm is missing, was 8"});
   CHECK(found(R"({"gpu": {"name": "Small"}})") == Words{"gpu.name is Small, but Big in the baseline"});
-  const Json compiled = baseline_of(run_with(R"({"latency": null, "throughput": null})"));
+  const Json compiled = baseline_of("x", run_with(R"({"latency": null, "throughput": null})"));
   CHECK(regressions(compiled, run_with(R"({"sass": {"instructions": 11}})"), 2).size() == 1);
 }
 

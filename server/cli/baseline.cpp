@@ -1,0 +1,111 @@
+#include "server/cli/baseline.hpp"
+
+#include <algorithm>
+#include <array>
+#include <format>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+
+#include "server/cli/suite.hpp"
+#include "server/compare/text.hpp"
+
+namespace opclock {
+namespace {
+
+struct KeptFigure {
+  std::string_view path;
+  bool higher_is_better = false;
+  /// It stands in for a measurement, and counts only where the baseline has none.
+  bool is_stand_in = false;
+};
+
+constexpr std::array<KeptFigure, 6> kept_figures{{{"latency.cycles"},
+                                                  {"throughput.per_cycle_per_sm", true},
+                                                  {"accuracy.max_ulp"},
+                                                  {"accuracy.differing"},
+                                                  {"estimate.cycles", false, true},
+                                                  {"sass.instructions", false, true}}};
+
+constexpr std::array<std::string_view, 5> kept_texts{"name", "verdict", "arch", "gpu.name", "toolchain.nvrtc"};
+
+/// The first member under `path` that is not one that baseline_of writes.
+std::optional<std::string> flaw_in(const Json& object, const std::string& path) {
+  for (const auto& [name, value] : object.items()) {
+    const std::string inner = path + name;
+    if (name.contains('.')) return std::format(R"(write "{}" as one object inside another)", inner);
+    if (std::ranges::contains(kept_figures, inner, &KeptFigure::path)) {
+      if (!value.is_number()) return std::format("{} must be a number, not {}", inner, one_line(value.dump(), 40));
+    } else if (std::ranges::contains(kept_texts, inner)) {
+      if (!value.is_string() && !value.is_null()) return inner + " must be a string";
+    } else if (!value.is_object() || value.empty()) {
+      return std::format(R"(a baseline has no member "{}")", inner);
+    } else if (auto flaw = flaw_in(value, inner + '.')) {
+      return flaw;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> flaw_in_entry(const Json& entry) {
+  if (auto flaw = flaw_in(entry, "")) return flaw;
+  if (!member(entry, "name").is_string()) return "it has no name";
+  // Only a run that failed has none of them, and no verdict either.
+  const auto is_there = [&](const KeptFigure& kept) { return number_at(entry, kept.path).has_value(); };
+  if (member(entry, "verdict") == "verified" && std::ranges::none_of(kept_figures, is_there)) return "it has no figure";
+  if (!entry.contains("verdict")) return "it has no verdict";
+  return std::nullopt;
+}
+
+}  // namespace
+
+Json baseline_of(const std::string& name, const Json& run) {
+  Json baseline{{"name", name}, {"verdict", nullptr}, {"arch", nullptr}};
+  const auto keep = [&](std::string_view path) {
+    std::string pointer = std::format("/{}", path);
+    std::ranges::replace(pointer, '.', '/');
+    if (const Json& value = member(run, path); !value.is_null()) baseline[Json::json_pointer(pointer)] = value;
+  };
+  for (const std::string_view path : kept_texts) keep(path);
+  for (const KeptFigure& kept : kept_figures) keep(kept.path);
+  return baseline;
+}
+
+std::map<std::string, Json> parse_baselines(const std::vector<Json>& entries, const std::string& file) {
+  std::map<std::string, Json> baselines;
+  for (const Json& entry : entries) {
+    const std::string name = text_at(entry, "name");
+    const auto flaw =
+        baselines.contains(name) ? std::format(R"(an earlier entry is also named "{}")", name) : flaw_in_entry(entry);
+    if (flaw) throw std::runtime_error(std::format("{}, entry {}: {}", file, baselines.size() + 1, *flaw));
+    baselines.emplace(name, entry);
+  }
+  return baselines;
+}
+
+std::vector<std::string> regressions(const Json& baseline, const Json& run, double tolerance_percent) {
+  for (const std::string_view path : {"gpu.name", "arch"}) {
+    if (member(baseline, path) == member(run, path)) continue;
+    return {
+        std::format("{} is {}, but {} in the baseline", path, shown(member(run, path)), shown(member(baseline, path)))};
+  }
+  // Code that became free has most likely been optimised away.
+  const bool is_free = member(run, "verdict") == "free";
+  if (is_free != (member(baseline, "verdict") == "free"))
+    return {is_free ? "it is now free, but was " + shown(member(baseline, "verdict")) : "it is no longer free"};
+
+  std::vector<std::string> problems;
+  const bool measured = baseline.contains("latency") || baseline.contains("throughput");
+  for (const KeptFigure& kept : kept_figures) {
+    const auto before = number_at(baseline, kept.path);
+    const auto now = number_at(run, kept.path);
+    if (!before || (kept.is_stand_in && (measured || is_free))) continue;
+    const double slack = *before * tolerance_percent / 100;
+    if (now && (kept.higher_is_better ? *now >= *before - slack : *now <= *before + slack)) continue;
+    problems.push_back(
+        std::format("{} is {}, was {}", kept.path, shown(member(run, kept.path)), shown(member(baseline, kept.path))));
+  }
+  return problems;
+}
+
+}  // namespace opclock

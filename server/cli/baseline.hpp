@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "jit/support/json.hpp"
+
+namespace opclock {
+
+/// An entry of a baseline: a name, and the figures of a run that are kept, in the run's own shape.
+Json baseline_of(const std::string& name, const Json& run);
+
+/// The entries of a file by their names. Throws, with a message for the user, at anything that would not be compared.
+std::map<std::string, Json> parse_baselines(const std::vector<Json>& entries, const std::string& file);
+
+/// In what ways a run is worse than its baseline, by more than `tolerance_percent`.
+std::vector<std::string> regressions(const Json& baseline, const Json& run, double tolerance_percent);
+
+}  // namespace opclock
