@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -19,7 +19,15 @@ const executablePath = process.env.PATH.split(delimiter)
   .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
   .find(existsSync);
 
+export const ONE_GPU = "Model One:GPU-aaaa:sm_90";
+export const TWO_GPUS = `${ONE_GPU},Model Two:GPU-bbbb:sm_89`;
+export const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true };
+
+/** An export of runs on an H100 by opclock 0.1.0, less their kernels and its UUID. */
+export const H100_RUNS = fileURLToPath(new URL("h100.jsonl", import.meta.url));
+
 let browser;
+let stored = 0;
 const daemons = [];
 
 after(async () => {
@@ -83,6 +91,26 @@ class Daemon {
     });
   }
 
+  /** Stores a batch of ended runs, each the H100's `a / b` but for the given members, and returns their ids. */
+  store(changes) {
+    const [opening, first] = readFileSync(H100_RUNS, "utf8").split("\n", 2).map(JSON.parse);
+    const name = (letter) => letter + String(stored).padStart(11, "0");
+    const batch = name("b");
+    const lines = changes.map(({ request, status = "measured", ...result }) => ({
+      run: {
+        ...first.run,
+        ...{ id: name("r"), batch, status, created_at: new Date(1e12 + stored).toISOString(), seq: (stored += 1) },
+        request: { ...first.run.request, tags: [], ...request },
+      },
+      result: { ...first.result, notes: [], value_cases: null, ...result },
+      artifacts: null,
+    }));
+    const file = join(this.folder, "stored.jsonl");
+    writeFileSync(file, [opening, ...lines, { end: true }].map((line) => `${JSON.stringify(line)}\n`).join(""));
+    this.command("import", file);
+    return { batch, ids: lines.map(({ run }) => run.id) };
+  }
+
   /** Lets the stand-in's runs that wait for this name go on, or takes down its GPU of that UUID. */
   flag(name) {
     writeFileSync(join(this.folder, name), "");
@@ -90,6 +118,10 @@ class Daemon {
 
   async get(path) {
     return (await fetch(`${this.url}/api/v1${path}`)).json();
+  }
+
+  async relabel(id, labels) {
+    assert.ok((await fetch(`${this.url}/api/v1/runs/${id}`, { method: "PATCH", body: JSON.stringify(labels) })).ok);
   }
 
   async post(body, query = "") {
@@ -154,6 +186,20 @@ export function shows(locator, expected) {
   });
 }
 
+/** Waits until what `read` gives is `expected`. */
+export function becomes(read, expected) {
+  return eventually(async () => assert.deepEqual(await read(), expected));
+}
+
+/** Waits until the whole element is on the screen. */
+export function inView(locator) {
+  const seen = (element) =>
+    new Promise((resolve) =>
+      new IntersectionObserver(([entry]) => resolve(entry.intersectionRatio > 0.99)).observe(element),
+    );
+  return becomes(() => locator.evaluate(seen), true);
+}
+
 export const region = (page, name) => page.getByRole("region", { name, exact: true });
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const link = (page, name) => page.getByRole("link", { name, exact: true });
@@ -179,4 +225,23 @@ export async function openBench(page, daemon, ...expressions) {
   for (const name of [..."ABC"].slice(expressions.length).reverse())
     await button(page, `Remove variant ${name}`).click();
   for (const [index, text] of expressions.entries()) await field(page, `Expression ${"ABC"[index]}`).fill(text);
+}
+
+/** Unfolds options of the workbench, and types into them. */
+export async function fillOptions(page, options) {
+  for (const [name, text] of Object.entries(options)) {
+    await button(page, name).click();
+    await field(page, name).fill(text);
+  }
+}
+
+/** Presses Run, and returns the runs that the daemon accepted. */
+export async function pressRun(page) {
+  const [answer] = await Promise.all([page.waitForResponse(/runs\?wait=0/), button(page, "Run").click()]);
+  return answer.json();
+}
+
+export async function signIn(page, token) {
+  await field(page, "Token").fill(token);
+  await button(page, "Sign in").click();
 }

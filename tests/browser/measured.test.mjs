@@ -1,11 +1,10 @@
-// The pages filled with figures. h100.jsonl is an export of runs on an H100, less their kernels and its UUID.
+// The pages filled with figures.
 import assert from "node:assert/strict";
-import { fileURLToPath } from "node:url";
-import { browserTest, button, eventually, field, region, shared, shows, startDaemon } from "./harness.mjs";
+import { browserTest, button, eventually, field, H100_RUNS, region, shared, shows, startDaemon } from "./harness.mjs";
 
 const history = shared(async () => {
   const daemon = await startDaemon();
-  daemon.command("import", fileURLToPath(new URL("h100.jsonl", import.meta.url)));
+  daemon.command("import", H100_RUNS);
   const { runs } = await daemon.get("/runs?view=full");
   const all = (expr) => runs.filter(({ request }) => request.expr === expr).reverse();
   return {

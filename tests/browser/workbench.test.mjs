@@ -2,13 +2,16 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import {
+  becomes,
   browserTest,
   button,
   choose,
   eventually,
   field,
+  fillOptions,
   link,
   openBench,
+  pressRun,
   region,
   shared,
   shows,
@@ -18,7 +21,7 @@ import {
 const server = shared(startDaemon);
 
 async function underlined(editor, expected) {
-  await eventually(async () => assert.deepEqual(await editor.locator(".cm-lintRange-error").allInnerTexts(), expected));
+  await becomes(() => editor.locator(".cm-lintRange-error").allInnerTexts(), expected);
 }
 
 browserTest("the opening example runs from the keyboard, and without a GPU claims no timing", async (page) => {
@@ -34,7 +37,7 @@ browserTest("the opening example runs from the keyboard, and without a GPU claim
 browserTest("compile errors are underlined in their own field until it is edited", async (page) => {
   await openBench(page, await server(), "float x = a;\nreturn x + missing;", "a + b");
   await button(page, "Run").click();
-  await shows(region(page, "Result A"), /expr, line 2:.*missing/);
+  await shows(region(page, "Result A"), /Expression, line 2:.*missing/);
   await underlined(field(page, "Expression A"), ["missing"]);
   await shows(region(page, "Result B"), "FADD");
   await underlined(field(page, "Expression B"), []);
@@ -47,6 +50,19 @@ browserTest("compile errors are underlined in their own field until it is edited
   await field(page, "Operands").fill("// operands\nfloat a = 2.5f\n\n  float b = unknown");
   await button(page, "Run").click();
   await underlined(field(page, "Operands"), ["unknown"]);
+  await shows(region(page, "Result A"), "Operands, number 2:");
+  assert.doesNotMatch(await region(page, "Result A").innerText(), /\bargs\b/);
+});
+
+browserTest("an error far down a prelude is brought into its editor's view", async (page) => {
+  await openBench(page, await server(), "a");
+  await fillOptions(page, { Prelude: `${"// filler\n".repeat(60)}int broken = missing();${"\n// filler".repeat(60)}` });
+  await pressRun(page);
+  await underlined(field(page, "Prelude"), ["missing"]);
+  const [mark, editor] = await Promise.all(
+    [".cm-lintRange-error", ".option .editor"].map((part) => page.locator(part).boundingBox()),
+  );
+  assert.ok(mark.y > editor.y && mark.y < editor.y + editor.height);
 });
 
 browserTest("a refused variant is named, and the others run", async (page) => {
@@ -69,10 +85,7 @@ browserTest("options are sent as typed, and come back in a copy of the run", asy
     Sweep: "N = 1.0",
     Tags: "one, two words",
   };
-  for (const [name, text] of Object.entries(typed)) {
-    await button(page, name).click();
-    await field(page, name).fill(text);
-  }
+  await fillOptions(page, typed);
   await field(page, "Your name").fill("tester");
   await page.reload();
   await button(page, "Run").click();
@@ -110,8 +123,8 @@ browserTest("every example is proved", async (page) => {
   await page.goto(daemon.url);
   for (const { name } of JSON.parse(readFileSync(new URL("../../web/src/workbench/examples.json", import.meta.url)))) {
     await choose(page, "Examples", name);
-    const [answer] = await Promise.all([page.waitForResponse(/runs\?wait=0/), button(page, "Run").click()]);
-    const { runs } = await daemon.get(`/batches/${(await answer.json())[0].batch}?wait=600`);
+    const [{ batch }] = await pressRun(page);
+    const { runs } = await daemon.get(`/batches/${batch}?wait=600`);
     assert.deepEqual(new Set(runs.map(({ verdict }) => verdict)), new Set(["verified"]), name);
   }
 });

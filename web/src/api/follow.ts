@@ -10,6 +10,8 @@ export const FOLLOWED_SINGLY = 12;
 const CONNECTIONS = 4;
 const RETRY_MS = 1000;
 
+export const NO_RUNS: Run[] = [];
+
 export function isPending(run: Run): boolean {
   return run.status === "queued" || run.status === "running";
 }
@@ -20,49 +22,51 @@ interface Follower {
   report: (error: Error | undefined) => void;
 }
 
-/** Accepted runs survive a restart of the daemon, so the page waits one out too. */
-async function poll<T>(path: string, { signal, report }: Follower): Promise<T> {
+/** Accepted runs survive a restart of the daemon, so the page waits one out too. Undefined for what was deleted. */
+async function poll<T>(path: string, { signal, report }: Follower): Promise<T | undefined> {
   for (;;) {
     try {
       const answer = await call<T>(path, { signal });
       report(undefined);
       return answer;
     } catch (error) {
-      const passing = error instanceof ApiError && (error.status === 0 || error.status > 500);
-      if (signal.aborted || !passing) throw error;
+      if (signal.aborted || !(error instanceof ApiError)) throw error;
+      if (error.status === 404) return undefined;
+      if (error.status !== 0 && error.status <= 500) throw error;
       report(error);
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }
 }
 
-async function followRun(run: Run, follower: Follower): Promise<void> {
-  while (isPending(run)) {
-    // A change of place in the queue does not end a wait.
-    const wait = run.status === "queued" ? 1 : 20;
-    const until = run.sass ? undefined : "sass";
-    run = await poll<Run>(`/runs/${run.id}${query({ wait, stage: run.queue?.stage, until })}`, follower);
-    follower.update([run]);
-  }
-}
+/** Waits for news of some runs: briefly, if others are waiting for the connection. */
+type Ask = (runs: [Run, ...Run[]], briefly: boolean, follower: Follower) => Promise<Run[]>;
 
-async function followBatch(batch: string, follower: Follower): Promise<void> {
-  for (let wait = 1; ;) {
-    const { runs } = await poll<{ runs: Run[] }>(`/batches/${batch}?wait=${wait}`, follower);
-    follower.update(runs);
-    if (!runs.some(isPending)) return;
-    wait = Math.ceil(runs.length / 400);
-  }
-}
+const askRun: Ask = async ([run], briefly, follower) => {
+  // A change of place in the queue does not end a wait.
+  const wait = briefly || run.status === "queued" ? 1 : 20;
+  const until = run.sass ? undefined : "sass";
+  const answer = await poll<Run>(`/runs/${run.id}${query({ wait, stage: run.queue?.stage, until })}`, follower);
+  return answer ? [answer] : [];
+};
+
+const askBatch: Ask = async (runs, _, follower) => {
+  const path = `/batches/${runs[0].batch}?wait=${Math.ceil(runs.length / 400)}`;
+  return (await poll<{ runs: Run[] }>(path, follower))?.runs ?? [];
+};
 
 async function follow(runs: Run[], follower: Follower): Promise<void> {
-  const pending = runs.filter(isPending);
-  const jobs =
-    runs.length <= FOLLOWED_SINGLY
-      ? pending.map((run) => () => followRun(run, follower))
-      : [...new Set(pending.map((run) => run.batch))].map((batch) => () => followBatch(batch, follower));
+  const singly = runs.length <= FOLLOWED_SINGLY;
+  const groups = [...Map.groupBy(runs.filter(isPending), ({ id, batch }) => (singly ? id : batch)).values()];
   const work = async (): Promise<void> => {
-    for (let job = jobs.shift(); job; job = jobs.shift()) await job();
+    for (let group = groups.shift(); group?.[0]; group = groups.shift()) {
+      const answer = await (singly ? askRun : askBatch)([group[0], ...group.slice(1)], groups.length > 0, follower);
+      const byId = new Map(answer.map((run) => [run.id, run]));
+      // Deleting a run cancels it.
+      const news = group.map((run): Run => byId.get(run.id) ?? { ...run, status: "cancelled", queue: null });
+      follower.update(news);
+      if (news.some(isPending)) groups.push(news.filter(isPending));
+    }
   };
   await Promise.all(Array.from({ length: CONNECTIONS }, work));
 }

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useState } from "preact/hooks";
+import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 import { call } from "./client";
 
 export interface Resource<T> {
@@ -30,15 +30,19 @@ export interface Action {
   start: (work: () => Promise<unknown>) => void;
 }
 
-/** The state of something that a button sets off. */
+/** The state of something that a button sets off. While it is under way, `start` does nothing. */
 export function useAction(): Action {
   const [state, setState] = useState<{ busy: boolean; error?: Error }>({ busy: false });
+  const underWay = useRef(false);
   const start = useCallback((work: () => Promise<unknown>) => {
+    if (underWay.current) return;
+    const end = (error?: Error): void => {
+      underWay.current = false;
+      setState({ busy: false, error });
+    };
+    underWay.current = true;
     setState({ busy: true });
-    work().then(
-      () => setState({ busy: false }),
-      (error: Error) => setState({ busy: false, error }),
-    );
+    work().then(() => end(), end);
   }, []);
   return { ...state, start };
 }

@@ -19,3 +19,9 @@ export function repeatOf({ request, title, tags }: Run): RunRequest {
 export function copyOf(run: Run): RunRequest {
   return { ...repeatOf(run), tags: run.tags.filter((tag) => tag !== TABLE_TAG) };
 }
+
+/** Equal for requests that compile to the same code, whatever their labels and wherever they ran. */
+export function codeOf({ expr, type, args, flags, prelude, setup, feed, sweep }: RunRequest): string {
+  const texts = [expr, type ?? "float", prelude, setup, feed].map((text) => text?.trim() ?? "");
+  return JSON.stringify([texts, args ?? [], flags ?? [], sweep ?? {}]);
+}

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
-import { SIGNED_OUT } from "../api/client";
 import { useResource } from "../api/hooks";
-import type { Fleet, Session } from "../api/types";
+import type { Fleet } from "../api/types";
 import { ComparePage } from "../compare/ComparePage";
 import { GpusPage } from "../pages/GpusPage";
 import { HistoryPage } from "../pages/HistoryPage";
@@ -13,7 +12,8 @@ import { TablePage } from "../table/TablePage";
 import { WorkbenchPage } from "../workbench/WorkbenchPage";
 import { FleetContext, SessionContext } from "./context";
 import { Header } from "./Header";
-import { useAddress } from "./router";
+import { useRouter } from "./router";
+import { isAdmitted, useVisitor } from "./session";
 
 const FLEET_REFRESH_MS = 10_000;
 
@@ -44,32 +44,28 @@ function Page({ address: { pathname, searchParams } }: { address: URL }): VNode 
 }
 
 export function App(): VNode {
-  const address = useAddress();
-  const { data: session, error, reload: reloadSession } = useResource<Session>("/session");
-  const admitted = session !== undefined && (!session.tokens_required || session.name !== null);
+  const { address, visit } = useRouter();
+  const { session, error, refresh, signOut } = useVisitor();
+  const admitted = isAdmitted(session);
   const { data: fleet, reload: reloadFleet } = useResource<Fleet>(admitted ? "/gpus" : null);
 
   useEffect(() => {
     const timer = setInterval(() => document.hidden || reloadFleet(), FLEET_REFRESH_MS);
-    addEventListener(SIGNED_OUT, reloadSession);
-    return () => {
-      clearInterval(timer);
-      removeEventListener(SIGNED_OUT, reloadSession);
-    };
-  }, [reloadFleet, reloadSession]);
+    return () => clearInterval(timer);
+  }, [reloadFleet]);
 
   return (
     <FleetContext.Provider value={fleet}>
       <a class="skip" href="#main">
         Skip to the content
       </a>
-      <Header path={address.pathname} session={admitted ? session : undefined} onSignOut={reloadSession} />
+      <Header path={address.pathname} session={admitted ? session : undefined} onSignOut={signOut} />
       <main id="main" tabIndex={-1}>
-        {error && <Problem error={error} retry={reloadSession} />}
-        {session && !admitted && <SignInPage onSignIn={reloadSession} />}
+        <Problem error={error} retry={session ? signOut : refresh} />
+        {session && !admitted && <SignInPage onSignIn={refresh} />}
         {admitted && (
           <SessionContext.Provider value={session}>
-            <Page key={address.pathname} address={address} />
+            <Page key={`${visit} ${session.name}`} address={address} />
           </SessionContext.Provider>
         )}
       </main>

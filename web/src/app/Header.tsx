@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
-import { callForText } from "../api/client";
 import type { Session } from "../api/types";
 import { count, shortGpu } from "../parts/format";
 import { Icon } from "../parts/Icon";
@@ -33,7 +32,7 @@ function Identity({ session, onSignOut }: { session: Session; onSignOut: () => v
   if (session.tokens_required) {
     return (
       <Menu label={session.name} quiet>
-        <button onClick={() => callForText("/session", { method: "DELETE" }).finally(onSignOut)}>Sign out</button>
+        <button onClick={onSignOut}>Sign out</button>
       </Menu>
     );
   }

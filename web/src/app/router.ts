@@ -1,10 +1,14 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { query } from "../api/client";
+import { letter, type Letters } from "../parts/letters";
+import { currentEntry, type Entry, newEntry, useKeptScroll } from "./visits";
 
 export function navigate(address: string, { replace = false } = {}): void {
+  const samePage = new URL(address, location.href).pathname === location.pathname;
   if (replace) {
-    history.replaceState(null, "", address);
+    history.replaceState(samePage ? currentEntry() : newEntry(), "", address);
   } else {
-    history.pushState(null, "", address);
+    history.pushState(newEntry(samePage ? currentEntry().visit : undefined), "", address);
     scrollTo(0, 0);
     document.querySelector("main")?.focus({ preventScroll: true });
   }
@@ -20,11 +24,16 @@ function followLink(event: MouseEvent): void {
   navigate(address);
 }
 
-/** The page's address. While this is in use, links between pages do not reload the document. */
-export function useAddress(): URL {
-  const [address, setAddress] = useState(location.href);
-  useEffect(() => {
-    const update = (): void => setAddress(location.href);
+function whereabouts(): Entry & { address: URL } {
+  return { ...currentEntry(), address: new URL(location.href) };
+}
+
+/** The page's address and visit. While this is in use, links between pages do not reload the document. */
+export function useRouter(): ReturnType<typeof whereabouts> {
+  const [here, setHere] = useState(whereabouts);
+  useKeptScroll(here);
+  useLayoutEffect(() => {
+    const update = (): void => setHere(whereabouts());
     addEventListener("popstate", update);
     addEventListener("click", followLink);
     return () => {
@@ -32,7 +41,7 @@ export function useAddress(): URL {
       removeEventListener("click", followLink);
     };
   }, []);
-  return new URL(address);
+  return here;
 }
 
 export function useTitle(title: string): void {
@@ -45,6 +54,12 @@ export function runAddress(run: { id: string }): string {
   return `/runs/${run.id}`;
 }
 
-export function compareAddress(ids: string[]): string {
-  return `/compare?runs=${ids.join(",")}`;
+/** The address names the letters and the baseline only where they are not A, B, C and the first run. */
+export function compareAddress(ids: string[], letters?: Letters, baseline?: string): string {
+  const named = ids.map((id, index) => letters?.[id] ?? letter(index));
+  return `/compare${query({
+    runs: ids.join(","),
+    letters: named.every((name, index) => name === letter(index)) ? undefined : named.join(","),
+    baseline: baseline === ids[0] ? undefined : baseline,
+  })}`;
 }

@@ -10,7 +10,7 @@ import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { completion } from "./completion";
 import { LANGUAGES, type LanguageName } from "./languages";
 
-/** An error at a line and column, both from 1. */
+/** An error at a line and column, both from 1. Columns count characters. */
 export interface Mark {
   line: number;
   column: number;
@@ -32,11 +32,21 @@ function underline(view: EditorView, marks: Mark[]): void {
   const { doc } = view.state;
   const diagnostics = marks.map(({ line: number, column, message }) => {
     const line = doc.line(Math.min(Math.max(number, 1), doc.lines));
-    const from = Math.max(line.from, Math.min(line.from + column - 1, line.to - 1));
-    const to = Math.min(line.to, Math.max(from + 1, view.state.wordAt(from)?.to ?? 0));
+    const characters = [...line.text];
+    const at = Math.max(0, Math.min(column, characters.length) - 1);
+    const from = line.from + characters.slice(0, at).join("").length;
+    const to = Math.max(from + (characters[at]?.length ?? 0), view.state.wordAt(from)?.to ?? 0);
     return { from, to, message, severity: "error" as const };
   });
   view.dispatch(setDiagnostics(view.state, diagnostics));
+  if (diagnostics[0]) reveal(view, diagnostics[0].from);
+}
+
+/** Scrolls the editor, but not the page, to a place that is out of its view. */
+function reveal(view: EditorView, place: number): void {
+  const { scrollTop, clientHeight } = view.scrollDOM;
+  const { top, bottom } = view.lineBlockAt(place);
+  if (top < scrollTop || bottom > scrollTop + clientHeight) view.scrollDOM.scrollTop = top - clientHeight / 2;
 }
 
 interface EditorProps {

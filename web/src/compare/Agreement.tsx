@@ -1,23 +1,24 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { call, query, submitAll } from "../api/client";
-import { isPending, useFollowed } from "../api/follow";
+import { isPending, NO_RUNS, useFollowed } from "../api/follow";
 import { useAction, useResource } from "../api/hooks";
 import { copyOf } from "../api/requests";
-import type { Accuracy, Run, RunList } from "../api/types";
+import type { Accuracy, RunList } from "../api/types";
 import { compareAddress } from "../app/router";
+import { useVisitState } from "../app/visits";
 import { Code } from "../code/Code";
-import { figure, letter, magnitude, oneLine, percent } from "../parts/format";
-import { Card, colour } from "../parts/layout";
+import { figure, magnitude, oneLine, percent } from "../parts/format";
+import { Card } from "../parts/layout";
+import { colourOf } from "../parts/letters";
 import { Plot } from "../parts/Plot";
+import { RunButton } from "../parts/RunButton";
 import { Notice, Problem } from "../parts/states";
 import { accuracyInBrief, counterexample, ErrorPlot } from "../run/AccuracyCard";
-
 import { Progress } from "../run/status";
+import type { Contender } from "./contenders";
 import { ContenderName } from "./Ranking";
-import type { Comparison, Contender } from "./types";
+import type { Comparison } from "./types";
 
-const NO_RUNS: Run[] = [];
 const MACROS = /(-D|--define-macro).*?(?=, -|$)/g;
 
 /** A reference is compiled with the variant's own operands and helpers. Where these differ it is not the baseline. */
@@ -53,11 +54,11 @@ function CostAgainstError({
   )
     errors.set(baseline, 0);
   const unit = basis === "cycles" ? "cycles" : "ns";
-  const series = [...errors].flatMap(([{ run, place, label }, error]) => {
+  const series = [...errors].flatMap(([{ run, letter, label }, error]) => {
     if (!run.latency) return [];
     const cost = run.latency[unit];
     const tip = `${label}\n${figure(cost)} ${unit}, ${inUlps ? `${magnitude(error)} ULP` : `${percent(error / 100)} differ`}`;
-    return [{ name: label, colour: colour(place), points: [{ x: error, y: cost, label: letter(place), tip }] }];
+    return [{ name: label, colour: colourOf(letter), points: [{ x: error, y: cost, label: letter, tip }] }];
   });
   if (series.length < 2) return null;
   const x = { title: inUlps ? "Largest error, ULP" : "Results that differ, %", log: true, floor: 0.1 };
@@ -72,9 +73,9 @@ function Plots({ checked, ...props }: Parameters<typeof CostAgainstError>[0]): V
   // Summaries have no profile.
   const whole = useResource<RunList>(`/runs${query({ ids: profiled.map(({ id }) => id).join(","), view: "full" })}`)
     .data?.runs;
-  const profiles = profiled.flatMap(({ id, label, place }) => {
+  const profiles = profiled.flatMap(({ id, label, letter }) => {
     const accuracy = whole?.find((run) => run.id === id)?.accuracy;
-    return accuracy ? [{ name: label, colour: colour(place), accuracy }] : [];
+    return accuracy ? [{ name: label, colour: colourOf(letter), accuracy }] : [];
   });
   return (
     <div class="halves">
@@ -111,12 +112,14 @@ interface Props {
 
 /** The errors that the runs already have, and one click to run each against the baseline's expression. */
 export function Agreement({ comparison, baseline, contenders }: Props): VNode {
-  const [posted, setPosted] = useState(NO_RUNS);
-  const { runs: checks, error: followError } = useFollowed(posted);
-  const { busy, error, start } = useAction();
   const variants = contenders.filter((one) => one !== baseline && one.sass);
   const checkable = variants.filter((one) => meansTheSame(comparison, baseline, one));
   const uncheckable = variants.filter((one) => !checkable.includes(one));
+  const [batch, setBatch] = useVisitState(`checks of ${comparison.runs.map(({ id }) => id).join()}`, "");
+  const posted = useResource<RunList>(batch ? `/batches/${batch}` : null).data?.runs;
+  // Checks are matched with variants by their order, which deleting one of them would upset.
+  const { runs: checks, error: followError } = useFollowed(posted?.length === checkable.length ? posted : NO_RUNS);
+  const { busy, error, start } = useAction();
 
   const check = (): void =>
     start(async () => {
@@ -129,7 +132,7 @@ export function Agreement({ comparison, baseline, contenders }: Props): VNode {
         if (!run) throw new Error("One of these runs has been deleted.");
         return { ...copyOf(run), accuracy: { ...run.request.accuracy, reference } };
       });
-      setPosted(await submitAll(requests));
+      setBatch((await submitAll(requests))[0]?.batch ?? "");
     });
 
   const waiting = checks.some(isPending);
@@ -141,12 +144,23 @@ export function Agreement({ comparison, baseline, contenders }: Props): VNode {
     : contenders.filter(({ run }) => run.accuracy);
   const checked = shown.flatMap((one) => (one.run.accuracy ? [{ ...one, accuracy: one.run.accuracy }] : []));
 
+  const linked = [baseline, ...shown];
+  const letters = Object.fromEntries(linked.map(({ id, letter }) => [id, letter]));
   const action = checks.length ? (
-    <a href={compareAddress([baseline, ...checks].map(({ id }) => id))}>Link to these results</a>
+    !waiting && (
+      <a
+        href={compareAddress(
+          linked.map(({ id }) => id),
+          letters,
+        )}
+      >
+        Link to these results
+      </a>
+    )
   ) : (
-    <button disabled={busy || checkable.length === 0} onClick={check}>
-      Check against {letter(baseline.place)}
-    </button>
+    <RunButton busy={busy} disabled={checkable.length === 0} onPress={check}>
+      Check against {baseline.letter}
+    </RunButton>
   );
   return (
     <Card title="Accuracy" about="do they give the same answers?" actions={action}>
@@ -154,9 +168,8 @@ export function Agreement({ comparison, baseline, contenders }: Props): VNode {
       <Progress runs={checks} />
       {uncheckable.length > 0 && (
         <p class="line muted">
-          {uncheckable.map(({ place }) => letter(place)).join(", ")} cannot be checked against {letter(baseline.place)}:
-          the operands, prelude, setup or macros differ. Give them one reference, with the Accuracy option of the
-          workbench.
+          {uncheckable.map(({ letter }) => letter).join(", ")} cannot be checked against {baseline.letter}: the
+          operands, prelude, setup or macros differ. Give them one reference, with the Accuracy option of the workbench.
         </p>
       )}
       {checks.length > 0 && !!baseline.run.request.flags?.length && (

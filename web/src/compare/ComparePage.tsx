@@ -5,30 +5,40 @@ import { FOLLOWED_SINGLY, useFollowed } from "../api/follow";
 import { useResource } from "../api/hooks";
 import type { Run } from "../api/types";
 import { navigate, useTitle } from "../app/router";
-import { count } from "../parts/format";
+import { count, listed } from "../parts/format";
 import { PageHeading, useFirst } from "../parts/layout";
+import { isLetter, letter, type Letters } from "../parts/letters";
 import { RunTable } from "../parts/RunTable";
 import { Empty, Loading, Notice, Problem } from "../parts/states";
 import { Progress } from "../run/status";
-import { Compared, isListed, Results } from "./Results";
+import { Compared, isListed, Listed } from "./Results";
 import { SweepCurves } from "./Sweep";
 
 const FIRST_ROWS = 8;
 
+function idsIn(parameters: URLSearchParams): string[] {
+  return [...new Set(parameters.get("runs")?.split(",").filter(Boolean))];
+}
+
+/** A run's letter comes from the address, so that it stays when another run has been deleted. */
+function lettersIn(parameters: URLSearchParams, runs: Run[]): Letters {
+  const ids = parameters.has("batch") ? runs.map(({ id }) => id) : idsIn(parameters);
+  const named = [...new Set(parameters.get("letters")?.split(",").filter(isLetter))];
+  return Object.fromEntries(
+    ids.map((id, index) => [id, (named.length === ids.length && named[index]) || letter(index)]),
+  );
+}
+
 function LoadedRuns({ loaded, parameters }: { loaded: Run[]; parameters: URLSearchParams }): VNode {
   const { runs, error } = useFollowed(loaded);
   const [rows, more] = useFirst(runs, FIRST_ROWS, "runs");
-  const places = useMemo(() => loaded.map((_, index) => index), [loaded]);
-  const listed = parameters.has("batch") && isListed(runs);
+  const letters = useMemo(() => lettersIn(parameters, loaded), [parameters, loaded]);
   const authors = [...new Set(runs.map(({ author }) => author))];
   const setBaseline = (baseline: string): void =>
     navigate(`/compare${query({ ...Object.fromEntries(parameters), baseline })}`, { replace: true });
   return (
     <>
-      <PageHeading
-        title="Compare"
-        about={`${count(runs.length, "run")} by ${new Intl.ListFormat("en-GB").format(authors)}`}
-      >
+      <PageHeading title="Compare" about={`${count(runs.length, "run")} by ${listed(authors)}`}>
         {runs.length <= FOLLOWED_SINGLY && (
           <a class="button primary" href={`/?copy=${runs.map(({ id }) => id).join(",")}`}>
             Edit a copy
@@ -37,17 +47,16 @@ function LoadedRuns({ loaded, parameters }: { loaded: Run[]; parameters: URLSear
       </PageHeading>
       <Problem error={error} />
       <Progress runs={runs} />
-      {listed ? (
-        <Results runs={runs} places={places} />
+      {parameters.has("batch") && isListed(runs) ? (
+        <Listed runs={runs} />
       ) : (
         <>
           <SweepCurves runs={runs} />
           <div class="card">
-            <RunTable runs={rows} places={places} />
+            <RunTable runs={rows} letters={letters} />
             {more}
           </div>
-
-          <Compared runs={runs} places={places} baseline={parameters.get("baseline")} onBaseline={setBaseline} />
+          <Compared runs={runs} letters={letters} baseline={parameters.get("baseline")} onBaseline={setBaseline} />
         </>
       )}
     </>
@@ -57,7 +66,7 @@ function LoadedRuns({ loaded, parameters }: { loaded: Run[]; parameters: URLSear
 export function ComparePage({ parameters }: { parameters: URLSearchParams }): VNode {
   useTitle("Compare");
   const batch = parameters.get("batch");
-  const ids = [...new Set(parameters.get("runs")?.split(",").filter(Boolean))];
+  const ids = idsIn(parameters);
   const byIds = ids.length > 0 ? `/runs${query({ ids: ids.join(",") })}` : null;
   const { data, error, reload } = useResource<{ runs: Run[] }>(batch ? `/batches/${encodeURIComponent(batch)}` : byIds);
   if (error) return <Problem error={error} retry={reload} />;

@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { useVisitState } from "../app/visits";
 import { Code } from "../code/Code";
-import { count, letter } from "../parts/format";
+import { count } from "../parts/format";
 import { Card, useFirst } from "../parts/layout";
+import type { Contender } from "./contenders";
 import { ContenderName } from "./Ranking";
-import type { Contender, Hunk } from "./types";
+import type { Hunk } from "./types";
 
 const FIRST_ROWS = 30;
 const CONTEXT = 4;
@@ -95,7 +97,7 @@ function SideBySide({ baseline, other }: { baseline: Contender; other: Contender
 /** The baseline's machine code beside that of one other run at a time. */
 export function Diff({ baseline, contenders }: { baseline: Contender; contenders: Contender[] }): VNode | null {
   const others = contenders.filter((contender) => contender !== baseline && contender.diff);
-  const [chosen, choose] = useState<string>();
+  const [chosen, choose] = useVisitState("diff", "");
   const other = others.find(({ id }) => id === chosen) ?? others[0];
   if (!other) return null;
   const choice = others.length > 1 && (
@@ -104,9 +106,9 @@ export function Diff({ baseline, contenders }: { baseline: Contender; contenders
       value={other.id}
       onChange={(event) => choose(event.currentTarget.value)}
     >
-      {others.map(({ id, place, label, same_code: same }) => (
+      {others.map(({ id, letter, label, same_code: same }) => (
         <option key={id} value={id}>
-          {`${letter(place)}: ${label}${same ? " (same code)" : ""}`}
+          {`${letter}: ${label}${same ? " (same code)" : ""}`}
         </option>
       ))}
     </select>
@@ -115,7 +117,7 @@ export function Diff({ baseline, contenders }: { baseline: Contender; contenders
     <Card title="SASS diff" about="register numbers are ignored" actions={choice}>
       {other.same_code && (
         <p class="line finding">
-          {letter(baseline.place)} and {letter(other.place)} are the same machine code.
+          {baseline.letter} and {other.letter} are the same machine code.
         </p>
       )}
       <SideBySide key={other.id} baseline={baseline} other={other} />

@@ -1,20 +1,13 @@
 import type { VNode } from "preact";
+import { fieldName } from "../parts/fields";
 import { Badge, Card } from "../parts/layout";
-import type { Comparison, Contender } from "./types";
+import type { Contender } from "./contenders";
+import type { Comparison } from "./types";
 
 const NAMES: Record<string, string> = {
-  "request.expr": "Expression",
-  "request.type": "Type",
-  "request.args": "Operands",
-  "request.flags": "Flags",
-  "request.feed": "Feed",
-  "request.prelude": "Prelude",
-  "request.setup": "Setup",
-  "request.sweep": "Sweep",
   "gpu.name": "GPU",
   "gpu.driver": "Driver",
   "gpu.uuid": "GPU UUID",
-  arch: "Architecture",
   "toolchain.nvrtc": "NVRTC",
   "toolchain.opclock": "opclock",
 };
@@ -42,7 +35,11 @@ export function Differences({ comparison, contenders }: { comparison: Comparison
   return (
     <Card title="What differs" about="in the requests, GPUs and toolchains">
       {columns.length === 0 ? (
-        <p class="line">Nothing: the same request, on the same GPU and toolchain.</p>
+        <p class="line">
+          {contenders.every(({ run }) => run.gpu)
+            ? "Nothing: the same request, on the same GPU and toolchain."
+            : "Nothing in the requests."}
+        </p>
       ) : (
         <div class="scroll" tabIndex={0}>
           <table class="differences">
@@ -50,15 +47,15 @@ export function Differences({ comparison, contenders }: { comparison: Comparison
               <tr>
                 <td />
                 {columns.map(({ field }) => (
-                  <th key={field}>{NAMES[field] ?? field}</th>
+                  <th key={field}>{NAMES[field] ?? fieldName(field.replace("request.", ""))}</th>
                 ))}
               </tr>
             </thead>
             <tbody>
-              {contenders.map(({ index, place }) => (
+              {contenders.map(({ index, letter }) => (
                 <tr key={index}>
                   <td class="tick">
-                    <Badge index={place} />
+                    <Badge letter={letter} />
                   </td>
                   {columns.map(({ field, values }) => (
                     <td key={field}>{values[index] ? <pre>{values[index]}</pre> : <span class="muted">none</span>}</td>

@@ -2,8 +2,10 @@ import type { VNode } from "preact";
 import { runAddress } from "../app/router";
 import { Bars } from "../parts/Bars";
 import { sentence, whole } from "../parts/format";
-import { Badge, Card, colour } from "../parts/layout";
-import type { Comparison, Contender, Measure, Ranked } from "./types";
+import { Badge, Card } from "../parts/layout";
+import { colourOf } from "../parts/letters";
+import type { Contender } from "./contenders";
+import type { Comparison, Measure, Ranked } from "./types";
 
 const UNITS = {
   latency: { cycles: "cycles, lower is better", time: "ns, lower is better" },
@@ -40,7 +42,7 @@ function Standing({ ranked }: { ranked: Ranked | null }): VNode | null {
 export function ContenderName({ contender }: { contender: Contender }): VNode {
   return (
     <a class="plain beside" href={runAddress(contender)} title={contender.label}>
-      <Badge index={contender.place} />
+      <Badge letter={contender.letter} />
       <span class={contender.run.title ? "clip" : "clip mono"}>{contender.label}</span>
     </a>
   );
@@ -50,10 +52,12 @@ interface Props {
   measure: Measure;
   comparison: Comparison;
   contenders: Contender[];
+  /** A variant has been edited since, so no winner is named. */
+  outdated?: boolean;
 }
 
 /** The winner on one measure, and a bar for each run. */
-export function Ranking({ measure, comparison: { basis, winners }, contenders }: Props): VNode {
+export function Ranking({ measure, comparison: { basis, winners }, contenders, outdated }: Props): VNode {
   const { outcome, runs } = winners[measure];
   const message = winners[measure].message.replace("x as fast as", "× as fast as");
   const title = measure === "latency" ? "Latency" : "Throughput";
@@ -62,16 +66,20 @@ export function Ranking({ measure, comparison: { basis, winners }, contenders }:
   const bars = contenders.map((contender) => ({
     name: <ContenderName contender={contender} />,
     value: valueOf(contender, measure, basis),
-    colour: colour(contender.place),
+    colour: colourOf(contender.letter),
     remark: <Standing ranked={contender[measure]} />,
     absent: whyAbsent(contender, measure),
   }));
   return (
     <Card title={title} about={UNITS[measure][basis]}>
-      <p class="line finding">
-        {winner && <Badge index={winner.place} />}{" "}
-        {sentence(startsWithName ? message : message.charAt(0).toUpperCase() + message.slice(1))}
-      </p>
+      {outdated ? (
+        <p class="line">Run again for a winner.</p>
+      ) : (
+        <p class="line finding">
+          {winner && <Badge letter={winner.letter} />}{" "}
+          {sentence(startsWithName ? message : message.charAt(0).toUpperCase() + message.slice(1))}
+        </p>
+      )}
       <Bars label={`${title} of each run`} bars={bars} />
     </Card>
   );

@@ -1,20 +1,25 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { API, callForText } from "../api/client";
 import { isPending } from "../api/follow";
 import { useResource } from "../api/hooks";
 import type { Run } from "../api/types";
 import { compareAddress } from "../app/router";
 import { CopyMenu } from "../parts/CopyMenu";
-import { count, letter, runName } from "../parts/format";
+import { count, runName } from "../parts/format";
 import { Card, useFirst } from "../parts/layout";
+import type { Letters } from "../parts/letters";
 import { MOST_COMPARED, RunTable, SelectionBar, useSelection } from "../parts/RunTable";
-import { Loading, Notice, Problem } from "../parts/states";
+import { Loading, Problem } from "../parts/states";
+import { Failures } from "../run/status";
 import { Agreement } from "./Agreement";
+import { Caveats } from "./Caveats";
+import { contendersOf } from "./contenders";
+import { isSweep } from "./curves";
 import { Diff } from "./Diff";
 import { Differences } from "./Differences";
 import { Ranking } from "./Ranking";
-import { isSweep, SweepCurves } from "./Sweep";
+import { SweepCurves } from "./Sweep";
 import type { Comparison } from "./types";
 
 const FIRST_ROWS = 50;
@@ -40,56 +45,50 @@ function Exports({ path, name, page }: { path: string; name: string; page: strin
   );
 }
 
-function Findings({
-  comparison,
-  runs,
-  places,
-}: {
-  comparison: Comparison;
+interface Lettered {
   runs: Run[];
-  places: number[];
-}): VNode | null {
-  const contenders = useMemo(
-    () =>
-      runs.flatMap((run, position) => {
-        const index = comparison.runs.findIndex(({ id }) => id === run.id);
-        const entry = comparison.runs[index];
-        return entry ? [{ ...entry, run, index, place: places[position] ?? position }] : [];
-      }),
-    [comparison, runs, places],
-  );
+  letters: Letters;
+  /** A variant has been edited since. */
+  outdated?: boolean;
+}
+
+function Findings({ comparison, runs, letters, outdated }: Lettered & { comparison: Comparison }): VNode | null {
+  const contenders = useMemo(() => contendersOf(comparison, runs, letters), [comparison, runs, letters]);
   const baseline = contenders.find(({ index }) => index === 0);
   if (!baseline) return null;
+  const compiled = contenders.filter(({ sass }) => sass);
   return (
     <>
-      {comparison.basis === "time" && (
-        <Notice>These runs are from different models of GPU, so they are compared in time, not in cycles.</Notice>
-      )}
+      <Caveats comparison={comparison} contenders={contenders} />
       <div class="columns wide">
-        <Ranking measure="latency" comparison={comparison} contenders={contenders} />
-        <Ranking measure="throughput" comparison={comparison} contenders={contenders} />
+        <Ranking measure="latency" comparison={comparison} contenders={contenders} outdated={outdated} />
+        <Ranking measure="throughput" comparison={comparison} contenders={contenders} outdated={outdated} />
       </div>
-      <Agreement comparison={comparison} baseline={baseline} contenders={contenders} />
+      {compiled.length > 1 && <Agreement comparison={comparison} baseline={baseline} contenders={contenders} />}
       <Diff baseline={baseline} contenders={contenders} />
       <Differences comparison={comparison} contenders={contenders} />
     </>
   );
 }
 
-interface ComparedProps {
-  runs: Run[];
-  /** For each run, the place that gives it its letter and colour. */
-  places: number[];
-  /** The first run, unless this is the id of another. */
+interface ComparedProps extends Lettered {
+  /** The id of the chosen run. */
   baseline: string | null;
   onBaseline: (id: string) => void;
 }
 
-/** The comparison of some runs, once they have all ended. */
-export function Compared({ runs, places, baseline, onBaseline }: ComparedProps): VNode | null {
-  const ids = runs.map(({ id }) => id).sort((a, b) => Number(b === baseline) - Number(a === baseline));
-  const ready = !runs.some(isPending) && runs.filter(({ sass }) => sass).length > 1;
-  const path = `/compare?runs=${ids.join(",")}`;
+function canBeBaseline({ status }: Run): boolean {
+  return status === "measured" || status === "compiled";
+}
+
+/** The comparison of some runs, once they have all ended. Unless another is chosen, the first with a result is the baseline. */
+export function Compared({ baseline: chosen, onBaseline, ...props }: ComparedProps): VNode | null {
+  const { runs, letters } = props;
+  const candidates = runs.filter(canBeBaseline);
+  const baseline = (candidates.find(({ id }) => id === chosen) ?? candidates[0] ?? runs[0])?.id;
+  const ids = runs.map(({ id }) => id);
+  const ready = runs.length > 1 && !runs.some(isPending);
+  const path = `/compare?runs=${[baseline, ...ids.filter((id) => id !== baseline)].join(",")}`;
   const { data, error, reload } = useResource<Comparison>(ready ? path : null);
   if (!ready) return null;
   return (
@@ -98,44 +97,20 @@ export function Compared({ runs, places, baseline, onBaseline }: ComparedProps):
         <h2>Comparison</h2>
         <label class="beside">
           Baseline
-          <select value={ids[0]} onChange={(event) => onBaseline(event.currentTarget.value)}>
-            {runs.map((run, index) => (
-              <option
-                key={run.id}
-                value={run.id}
-              >{`${letter(places[index] ?? index)}: ${data?.runs.find(({ id }) => id === run.id)?.label ?? runName(run)}`}</option>
+          <select value={baseline} onChange={(event) => onBaseline(event.currentTarget.value)}>
+            {runs.map((run) => (
+              <option key={run.id} value={run.id} disabled={!canBeBaseline(run)}>
+                {`${letters[run.id]}: ${data?.runs.find(({ id }) => id === run.id)?.label ?? runName(run)}`}
+              </option>
             ))}
           </select>
         </label>
         <div class="actions">
-          <Exports path={`${path}&`} name="comparison" page={compareAddress(ids)} />
+          <Exports path={`${path}&`} name="comparison" page={compareAddress(ids, letters, baseline)} />
         </div>
       </div>
       <Problem error={error} retry={reload} />
-      {data ? <Findings comparison={data} runs={runs} places={places} /> : !error && <Loading />}
-    </>
-  );
-}
-
-function BatchTable({ runs }: { runs: Run[] }): VNode {
-  const selection = useSelection();
-  const [rows, more] = useFirst(runs, FIRST_ROWS, "runs");
-  const batch = runs[0]?.batch;
-  const failed = runs.filter(({ status }) => status === "failed");
-  return (
-    <>
-      {failed[0]?.error && (
-        <Problem title={`${count(failed.length, "run")} failed; the first`} error={failed[0].error} />
-      )}
-      <Card
-        title={count(runs.length, "run")}
-        about="tick some to compare them"
-        actions={<Exports path={`/batches/${batch}?`} name="runs" page={`/compare?batch=${batch}`} />}
-      >
-        <RunTable runs={rows} selection={selection} />
-        {more}
-      </Card>
-      <SelectionBar selection={selection} />
+      {data ? <Findings key={path} comparison={data} {...props} /> : !error && <Loading />}
     </>
   );
 }
@@ -145,14 +120,24 @@ export function isListed(runs: Run[]): boolean {
   return runs.length > MOST_COMPARED || isSweep(runs);
 }
 
-/** The runs of one call. */
-export function Results({ runs, places }: { runs: Run[]; places: number[] }): VNode {
-  const [baseline, setBaseline] = useState<string | null>(null);
-  if (!isListed(runs)) return <Compared runs={runs} places={places} baseline={baseline} onBaseline={setBaseline} />;
+/** The runs of one call. `letters` are those of their variants, where these are in view. */
+export function Listed({ runs, letters }: { runs: Run[]; letters?: Letters }): VNode {
+  const batch = runs[0]?.batch;
+  const selection = useSelection(batch);
+  const [rows, more] = useFirst(runs, FIRST_ROWS, "runs");
   return (
     <>
-      <SweepCurves runs={runs} />
-      <BatchTable runs={runs} />
+      <Failures runs={runs} />
+      <SweepCurves runs={runs} letters={letters} />
+      <Card
+        title={count(runs.length, "run")}
+        about="tick some to compare them"
+        actions={<Exports path={`/batches/${batch}?`} name="runs" page={`/compare?batch=${batch}`} />}
+      >
+        <RunTable runs={rows} selection={selection} />
+        {more}
+      </Card>
+      <SelectionBar selection={selection} />
     </>
   );
 }

@@ -1,70 +1,56 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { isPending } from "../api/follow";
 import type { Run } from "../api/types";
 import { runAddress } from "../app/router";
-import { figure, runName, sweepPoint, target, whole } from "../parts/format";
-import { Card, colour, Switch } from "../parts/layout";
+import { useVisitState } from "../app/visits";
+import { figure, listed, oneLine, sweepPoint, whole } from "../parts/format";
+import { Card, Switch } from "../parts/layout";
+import { colour, type Letters, placeOf } from "../parts/letters";
 import { Plot, type Series } from "../parts/Plot";
+import { axesOf, type Curve, curvesOf, valueOn, valuesOn } from "./curves";
 
-function valueOn(run: Run, axis: string): string | undefined {
-  return run.request.sweep?.[axis]?.[0]?.toString();
+interface Measure {
+  title: string;
+  unit: string;
+  format: (value: number) => string;
+  of: (run: Run) => number | undefined;
+  /** Where code with no instruction is drawn. */
+  free: number;
 }
 
-function valuesOn(runs: Run[], axis: string): string[] {
-  return [...new Set(runs.flatMap((run) => valueOn(run, axis) ?? []))];
-}
-
-/** The macros that take several values in these runs, the longest sweep first. */
-function axesOf(runs: Run[]): string[] {
-  const lengths = [...new Set(runs.flatMap((run) => Object.keys(run.request.sweep ?? {})))].map((axis) => ({
-    axis,
-    length: valuesOn(runs, axis).length,
-  }));
-  return lengths
-    .filter(({ length }) => length > 1)
-    .sort((a, b) => b.length - a.length)
-    .map(({ axis }) => axis);
-}
-
-export function isSweep(runs: Run[]): boolean {
-  return axesOf(runs).length > 0;
-}
-
-/** A curve for each set of runs that differ only on the axis, named by what sets it apart from the others. */
-function curvesOf(runs: Run[], axis: string): { name: string; runs: Run[] }[] {
-  const swept = runs.filter((run) => valueOn(run, axis) !== undefined);
-  const key = (run: Run): string => JSON.stringify({ ...run.request, sweep: sweepPoint(run, axis) });
-  const traits = (run: Run | undefined): string[] =>
-    run
-      ? [runName(run), sweepPoint(run, axis), run.request.type ?? "", run.request.flags?.join(" ") ?? "", target(run)]
-      : [];
-  const curves = [...Map.groupBy(swept, key).values()]
-    .flatMap((curve) =>
-      new Set(curve.flatMap(({ gpu }) => gpu?.name ?? [])).size > 1
-        ? [...Map.groupBy(curve, target).values()]
-        : [curve],
-    )
-    .map((curve) => ({ runs: curve, traits: traits(curve[0]) }));
-  return curves.map((curve) => ({
-    runs: curve.runs,
-    name:
-      curve.traits
-        .filter((trait, index) => trait && curves.some((other) => other.traits[index] !== trait))
-        .join(", ") ||
-      (curve.traits[0] ?? ""),
-  }));
-}
-
-const MEASURES = [
-  { title: "Latency", format: figure, unit: "cycles", of: (run: Run) => run.latency?.cycles },
-  { title: "Throughput", format: figure, unit: "per cycle per SM", of: (run: Run) => run.throughput?.per_cycle_per_sm },
-  { title: "Instructions", format: whole, unit: "in one evaluation", of: (run: Run) => run.sass?.instructions },
+const MEASURES: Measure[] = [
+  { title: "Latency", unit: "cycles", format: figure, of: (run) => run.latency?.cycles, free: 0 },
+  {
+    title: "Throughput",
+    unit: "per cycle per SM",
+    format: figure,
+    of: (run) => run.throughput?.per_cycle_per_sm,
+    free: Infinity,
+  },
+  { title: "Instructions", unit: "in one evaluation", format: whole, of: (run) => run.sass?.instructions, free: 0 },
 ];
 
+function heightOf(run: Run, measure: Measure): number | undefined {
+  return run.verdict === "free" ? measure.free : measure.of(run);
+}
+
+/** The colours of their variants, where each curve has a variant to itself. */
+function coloursOf(curves: Curve[], letters: Letters | undefined): string[] {
+  const places = curves.map(({ runs }) => placeOf(letters?.[runs[0]?.id ?? ""] ?? "A"));
+  return (new Set(places).size === curves.length ? places : [...curves.keys()]).map(colour);
+}
+
+/** The values that a plot leaves out. */
+function Gaps({ runs, measure }: { runs: Run[]; measure: Measure }): VNode | null {
+  const gaps = runs.filter((run) => !isPending(run) && heightOf(run, measure) === undefined);
+  const points = [...new Set(gaps.map((run) => sweepPoint(run)).filter(Boolean))];
+  return points.length > 0 ? <footer>No figure for {oneLine(listed(points))}</footer> : null;
+}
+
 /** Latency and throughput against a macro of the sweep; where nothing was timed, the count of instructions. */
-export function SweepCurves({ runs }: { runs: Run[] }): VNode | null {
+export function SweepCurves({ runs, letters }: { runs: Run[]; letters?: Letters }): VNode | null {
   const axes = axesOf(runs);
-  const [chosen, choose] = useState("");
+  const [chosen, choose] = useVisitState("axis", "");
   const axis = axes.includes(chosen) ? chosen : axes[0];
   if (axis === undefined) return null;
 
@@ -74,18 +60,21 @@ export function SweepCurves({ runs }: { runs: Run[] }): VNode | null {
   const places = new Map(values.map((value, index) => [value, numeric ? Number(value) : index]));
   const sorted = numbers.toSorted((a, b) => a - b);
   const middle = sorted[Math.floor((sorted.length - 1) / 2)] ?? 0;
-  const geometric = middle < (sorted.at(-1) ?? 0) / 4;
+  const geometric = middle <= (sorted.at(-1) ?? 0) / 4;
   const curves = curvesOf(runs, axis);
+  const colours = coloursOf(curves, letters);
 
-  const seriesOf = ({ of, unit, format }: (typeof MEASURES)[number]): Series[] =>
+  const seriesOf = (measure: Measure): Series[] =>
     curves.map((curve, index) => ({
       name: curve.name,
-      colour: colour(index),
+      colour: colours[index] ?? "",
       points: curve.runs
         .flatMap((run) => {
-          const [x, y] = [places.get(valueOn(run, axis) ?? ""), of(run)];
+          const [x, y] = [places.get(valueOn(run, axis) ?? ""), heightOf(run, measure)];
           if (x === undefined || y === undefined) return [];
-          return [{ x, y, address: runAddress(run), tip: `${curve.name}\n${sweepPoint(run)}: ${format(y)} ${unit}` }];
+          const label = run.verdict === "free" ? "free" : undefined;
+          const tip = `${curve.name}\n${sweepPoint(run)}: ${label ?? `${measure.format(y)} ${measure.unit}`}`;
+          return [{ x, y, label, tip, address: runAddress(run) }];
         })
         .sort((a, b) => a.x - b.x),
     }));
@@ -104,6 +93,7 @@ export function SweepCurves({ runs }: { runs: Run[] }): VNode | null {
             y={{ title: measure.unit }}
             series={seriesOf(measure)}
           />
+          <Gaps runs={runs} measure={measure} />
         </Card>
       ))}
     </div>

@@ -34,10 +34,3 @@ export interface Comparison {
   runs: Entry[];
   differences: { field: string; values: string[] }[];
 }
-
-/** An entry with its run, the place that gives it its letter and colour, and its index in the answer. */
-export interface Contender extends Entry {
-  run: Run;
-  place: number;
-  index: number;
-}

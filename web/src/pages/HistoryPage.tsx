@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import { API, call, query } from "../api/client";
+import { NO_RUNS, useFollowed } from "../api/follow";
 import { useAction, useResource } from "../api/hooks";
 import type { RunList } from "../api/types";
 import { FleetContext } from "../app/context";
 import { navigate, useTitle } from "../app/router";
+import { useVisitState } from "../app/visits";
 import { PageHeading } from "../parts/layout";
 import { Menu } from "../parts/Menu";
 import { RunTable, SelectionBar, useSelection } from "../parts/RunTable";
@@ -12,7 +14,7 @@ import { Empty, Loading, Notice, Problem } from "../parts/states";
 
 const FILTERS = ["q", "author", "tag", "gpu", "same_as"] as const;
 const TYPING_PAUSE_MS = 120;
-const MOST_EXPORTED = 1000;
+const MOST_IN_A_CALL = 1000;
 
 type Filters = Record<(typeof FILTERS)[number], string>;
 
@@ -23,10 +25,16 @@ interface Found {
   loadMore?: () => void;
 }
 
+function listPath(filters: string, page: { limit?: number; cursor?: string | null }): string {
+  return `/runs${query({ ...Object.fromEntries(new URLSearchParams(filters)), ...page })}`;
+}
+
 /** The last answer stays in view until the next one is in, so that the table does not blink while one types. */
 function useRuns(filters: string): Found {
   const [list, setList] = useState<Found["list"]>();
   const [error, setError] = useState<Error>();
+  const [unfolded, setUnfolded] = useVisitState("older runs", { filters: "", count: 0 });
+  const limit = unfolded.filters === filters ? Math.min(unfolded.count, MOST_IN_A_CALL) : 0;
   const paging = useAction();
   const first = list === undefined;
 
@@ -34,7 +42,7 @@ function useRuns(filters: string): Found {
     if (list?.filters === filters) return undefined;
     const stop = new AbortController();
     const search = async (): Promise<void> => {
-      const page = await call<RunList>(`/runs${filters}`, { signal: stop.signal });
+      const page = await call<RunList>(listPath(filters, { limit }), { signal: stop.signal });
       setList({ ...page, filters });
       setError(undefined);
     };
@@ -46,13 +54,13 @@ function useRuns(filters: string): Found {
       clearTimeout(timer);
       stop.abort();
     };
-  }, [filters, first, list?.filters]);
+  }, [filters, first, limit, list?.filters]);
 
   const loadMore = (): void =>
     paging.start(async () => {
-      const page = await call<RunList>(
-        `/runs${query({ ...Object.fromEntries(new URLSearchParams(list?.filters)), cursor: list?.next })}`,
-      );
+      if (!list) return;
+      const page = await call<RunList>(listPath(list.filters, { cursor: list.next }));
+      setUnfolded({ filters: list.filters, count: list.runs.length + page.runs.length });
       setList((old) => (old && old === list ? { ...old, runs: [...old.runs, ...page.runs], next: page.next } : old));
     });
   return { list, error: error ?? paging.error, loadMore: list?.next ? loadMore : undefined };
@@ -66,7 +74,7 @@ export function HistoryPage({ parameters }: { parameters: URLSearchParams }): VN
   const selection = useSelection();
   const gpus = useContext(FleetContext)?.gpus ?? [];
   const labels = useResource<{ authors: string[]; tags: string[] }>("/labels").data;
-  const runs = list?.runs ?? [];
+  const { runs, error: followError } = useFollowed(list?.runs ?? NO_RUNS);
 
   const field = (name: keyof Filters, label: string, suggestions: string[]): VNode => (
     <>
@@ -97,7 +105,7 @@ export function HistoryPage({ parameters }: { parameters: URLSearchParams }): VN
             <a
               key={name}
               download={`runs.${extension}`}
-              href={`${API}/runs${query({ ...filters, limit: MOST_EXPORTED, format: name.toLowerCase() })}`}
+              href={`${API}/runs${query({ ...filters, limit: MOST_IN_A_CALL, format: name.toLowerCase() })}`}
             >
               {name} <small>The newest 1,000 that match</small>
             </a>
@@ -120,7 +128,7 @@ export function HistoryPage({ parameters }: { parameters: URLSearchParams }): VN
           <a href="/history">Show everything</a>
         </Notice>
       )}
-      <Problem error={error} />
+      <Problem error={error ?? followError} />
       {!list && !error && <Loading />}
       {list &&
         runs.length === 0 &&

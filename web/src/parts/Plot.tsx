@@ -5,6 +5,7 @@ import { type Axis, makeScale } from "./scale";
 
 export interface Point {
   x: number;
+  /** Infinity is drawn above the scale, and off its curve. */
   y: number;
   /** What the pointer or the arrow keys bring up. */
   tip: string;
@@ -28,6 +29,7 @@ interface Props {
 const HEIGHT = 260;
 const MARGIN = { top: 30, right: 24, bottom: 44, left: 56 };
 const MOST_DOTS = 64;
+const ABOVE_THE_SCALE = 8;
 
 export function Plot({ x, y, series, kind = "lines" }: Props): VNode {
   const frame = useRef<HTMLDivElement>(null);
@@ -49,12 +51,8 @@ export function Plot({ x, y, series, kind = "lines" }: Props): VNode {
     [MARGIN.left, right],
     Math.max(2, Math.floor(width / 80)),
   );
-  const up = makeScale(
-    y,
-    points.map((point) => point.y),
-    [bottom, MARGIN.top],
-    5,
-  );
+  const up = makeScale(y, points.map((point) => point.y).filter(Number.isFinite), [bottom, MARGIN.top], 5);
+  const height = (point: Point): number => (point.y === Infinity ? MARGIN.top - ABOVE_THE_SCALE : up.place(point.y));
   const chosen = points[active];
 
   const path = (line: Point[]): string =>
@@ -62,19 +60,22 @@ export function Plot({ x, y, series, kind = "lines" }: Props): VNode {
       .map((point, index) => {
         const at = (offset: number): string =>
           `${across.place(point.x + offset).toFixed(1)},${up.place(point.y).toFixed(1)}`;
-        if (kind === "lines") return `${index ? "L" : "M"}${at(0)}`;
+        if (point.y === Infinity) return "";
+        if (kind === "lines") return `${Number.isFinite(line[index - 1]?.y) ? "L" : "M"}${at(0)}`;
         return `${line[index - 1]?.x === point.x - 1 ? "L" : "M"}${at(-0.5)}L${at(0.5)}`;
       })
       .join("");
 
-  const onPointerMove = (event: PointerEvent): void => {
+  const nearest = (event: MouseEvent): number => {
     const box = (event.currentTarget as Element).getBoundingClientRect();
     const distances = points.map((point) =>
-      Math.hypot(across.place(point.x) - event.clientX + box.left, (up.place(point.y) - event.clientY + box.top) / 3),
+      Math.hypot(across.place(point.x) - event.clientX + box.left, (height(point) - event.clientY + box.top) / 3),
     );
-    setActive(distances.indexOf(Math.min(...distances)));
+    return distances.indexOf(Math.min(...distances));
   };
   const open = (): void => (chosen?.address === undefined ? undefined : navigate(chosen.address));
+  // A finger cannot hover: its first tap brings up a point, and its second opens it.
+  const onClick = (event: MouseEvent): void => (nearest(event) === active ? open() : setActive(nearest(event)));
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key === "Enter") open();
     const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
@@ -92,11 +93,11 @@ export function Plot({ x, y, series, kind = "lines" }: Props): VNode {
             aria-label={`${y.title} against ${x.title}`}
             tabindex={0}
             class={chosen?.address && "pointing"}
-            onPointerMove={onPointerMove}
-            onPointerLeave={() => setActive(-1)}
+            onPointerMove={(event) => event.pointerType === "touch" || setActive(nearest(event))}
+            onPointerLeave={(event) => event.pointerType === "touch" || setActive(-1)}
             onBlur={() => setActive(-1)}
             onKeyDown={onKeyDown}
-            onClick={open}
+            onClick={onClick}
           >
             {up.ticks.map(({ value, text }) => (
               <g key={value} transform={`translate(0,${up.place(value)})`}>
@@ -124,21 +125,22 @@ export function Plot({ x, y, series, kind = "lines" }: Props): VNode {
               <g key={index} style={{ color: one.colour }}>
                 {kind !== "dots" && <path class="curve" d={path(one.points)} />}
                 {kind !== "steps" &&
-                  one.points.length <= MOST_DOTS &&
-                  one.points.map((point, place) => (
-                    <g key={place} transform={`translate(${across.place(point.x)},${up.place(point.y)})`}>
-                      <circle r={kind === "dots" ? 5.5 : 3.5} />
-                      {point.label && (
-                        <text class="label" x={9} y={-7}>
-                          {point.label}
-                        </text>
-                      )}
-                    </g>
-                  ))}
+                  one.points
+                    .filter(({ label }) => label || one.points.length <= MOST_DOTS)
+                    .map((point, place) => (
+                      <g key={place} transform={`translate(${across.place(point.x)},${height(point)})`}>
+                        <circle r={kind === "dots" ? 5.5 : 3.5} />
+                        {point.label && (
+                          <text class="label" x={8} y={point.y === Infinity ? 4 : -7}>
+                            {point.label}
+                          </text>
+                        )}
+                      </g>
+                    ))}
               </g>
             ))}
             {chosen && (
-              <circle style={{ color: chosen.colour }} cx={across.place(chosen.x)} cy={up.place(chosen.y)} r={6.5} />
+              <circle style={{ color: chosen.colour }} cx={across.place(chosen.x)} cy={height(chosen)} r={6.5} />
             )}
           </svg>
         )}
@@ -148,7 +150,7 @@ export function Plot({ x, y, series, kind = "lines" }: Props): VNode {
           style={
             chosen && {
               left: `${across.place(chosen.x)}px`,
-              top: `${up.place(chosen.y)}px`,
+              top: `${height(chosen)}px`,
               translate: `${(-100 * across.place(chosen.x)) / width}% calc(-100% - 12px)`,
             }
           }
@@ -158,7 +160,7 @@ export function Plot({ x, y, series, kind = "lines" }: Props): VNode {
       </div>
       {series.length > 1 && (
         <figcaption>
-          {series.slice(0, 16).map((one, index) => (
+          {series.map((one, index) => (
             <span key={index}>
               <span class="dot" style={{ background: one.colour }} />
               <span>{one.name}</span>

@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { query } from "../api/client";
 import type { Run } from "../api/types";
 import { compareAddress, runAddress } from "../app/router";
+import { useVisitState } from "../app/visits";
 import { Code } from "../code/Code";
 import { StatusPill } from "../run/status";
 import { ago, count, figure, oneLine, runName, sweepPoint, target, whole } from "./format";
 import { Badge } from "./layout";
+import type { Letters } from "./letters";
 
 export const MOST_COMPARED = 200;
 
@@ -68,8 +69,8 @@ export interface Selection {
   clear: () => void;
 }
 
-export function useSelection(): Selection {
-  const [ids, setIds] = useState<string[]>([]);
+export function useSelection(among = ""): Selection {
+  const [ids, setIds] = useVisitState<string[]>(`ticks ${among}`, []);
   return {
     ids,
     toggle: (id) =>
@@ -112,17 +113,17 @@ interface Props {
   runs: Run[];
   /** Gives each row a box to tick. */
   selection?: Selection;
-  /** Gives each row the letter of its place in a comparison. */
-  places?: number[];
+  /** Gives each row its letter in a comparison. */
+  letters?: Letters;
 }
 
-export function RunTable({ runs, selection, places }: Props): VNode {
+export function RunTable({ runs, selection, letters }: Props): VNode {
   return (
     <div class="scroll">
       <table class="runs">
         <thead>
           <tr>
-            {(selection ?? places) && <td />}
+            {(selection ?? letters) && <td />}
             <th>Run</th>
             <th class="number">
               Latency <small>cycles</small>
@@ -141,11 +142,11 @@ export function RunTable({ runs, selection, places }: Props): VNode {
           </tr>
         </thead>
         <tbody>
-          {runs.map((run, index) => (
+          {runs.map((run) => (
             <tr key={run.id}>
-              {(selection ?? places) && (
+              {(selection ?? letters) && (
                 <td class="tick">
-                  {selection ? <Tick run={run} selection={selection} /> : <Badge index={places?.[index] ?? index} />}
+                  {selection ? <Tick run={run} selection={selection} /> : <Badge letter={letters?.[run.id]} />}
                 </td>
               )}
               <td class="stretch">
@@ -156,7 +157,7 @@ export function RunTable({ runs, selection, places }: Props): VNode {
                   </span>
                 </div>
                 <small class="phone clip">
-                  {run.author} · {target(run)} · {run.status}
+                  {run.author} · {target(run)} · {run.verdict === "free" ? "free" : run.status}
                 </small>
               </td>
               <td class="number strong">{figure(run.latency?.cycles)}</td>

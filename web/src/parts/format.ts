@@ -24,7 +24,8 @@ export function figure(value: Figure): string {
 
 /** A number of any magnitude, such as an error: 1.5, 2,048, 1.19e-7. */
 export function magnitude(value: Figure): string {
-  if (!value || (Math.abs(value) >= 1e-3 && Math.abs(value) < 1e5)) return upToFourDigits(value);
+  if (!value || (Math.abs(value) >= 1e-3 && Math.abs(value) < 1000)) return upToFourDigits(value);
+  if (Math.abs(value) >= 1000 && Math.abs(value) < 1e5) return whole(value);
   return value.toExponential(2).replace(/\.?0*e\+?/, "e");
 }
 
@@ -40,6 +41,13 @@ export function spread(fraction: number): string {
 
 export function count(number: number, noun: string): string {
   return `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+const LIST = new Intl.ListFormat("en-GB");
+
+/** "a, b and c" */
+export function listed(items: string[]): string {
+  return LIST.format(items);
 }
 
 export function sentence(text: string): string {
@@ -75,9 +83,9 @@ export function sweepPoint(run: Run, without?: string): string {
 }
 
 /** The start of some code, on one line. */
-export function oneLine(code: string): string {
+export function oneLine(code: string, most = 120): string {
   const line = code.replace(/\s+/g, " ").trim();
-  return line.length > 120 ? `${line.slice(0, 119)}…` : line;
+  return line.length > most ? `${line.slice(0, most - 1)}…` : line;
 }
 
 export function sassSize({ instructions, subroutine_instructions: called, registers }: Sass): string {
@@ -90,9 +98,4 @@ export function commonestFirst(sass: Sass | null | undefined): [opcode: string, 
 
 export function runName(run: Run): string {
   return run.title || oneLine(run.request.expr);
-}
-
-/** The name of a variant by its place: A to Z, then AA. */
-export function letter(index: number): string {
-  return (index < 26 ? "" : letter(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
 }

@@ -1,18 +1,13 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
-import { letter, whole } from "./format";
-
-const COLOURS = 8;
-
-export function colour(index: number): string {
-  return `var(--series-${index % COLOURS})`;
-}
+import { useVisitState } from "../app/visits";
+import { whole } from "./format";
+import { colourOf } from "./letters";
 
 /** The letter of a variant, in its colour. */
-export function Badge({ index }: { index: number }): VNode {
+export function Badge({ letter = "" }: { letter: string | undefined }): VNode {
   return (
-    <span class="badge" style={{ "--colour": colour(index) }}>
-      {letter(index)}
+    <span class="badge" style={{ "--colour": colourOf(letter) }}>
+      {letter}
     </span>
   );
 }
@@ -38,15 +33,18 @@ export function PageHeading({ title, about, children }: HeadingProps): VNode {
 
 interface CardProps {
   title: string;
+  /** The variant that it is about. */
+  letter?: string;
   about?: ComponentChildren;
   actions?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-export function Card({ title, about, actions, children }: CardProps): VNode {
+export function Card({ title, letter, about, actions, children }: CardProps): VNode {
   return (
-    <section class="card" aria-label={title}>
+    <section class="card" aria-label={letter ? `${title} of ${letter}` : title}>
       <header>
+        {letter && <Badge letter={letter} />}
         <h2>{title}</h2>
         <span class="about">{about}</span>
         {actions && <div class="actions">{actions}</div>}
@@ -95,7 +93,7 @@ export function Switch<T extends string>({ label, options, chosen, choose }: Swi
 
 /** The first `limit` items, and a button that shows the rest; long lists would hold up the first paint. */
 export function useFirst<T>(items: T[], limit: number, what: string): [T[], VNode | null] {
-  const [all, setAll] = useState(false);
+  const [all, setAll] = useVisitState(`all ${what}`, false);
   if (all || items.length <= limit) return [items, null];
   return [
     items.slice(0, limit),

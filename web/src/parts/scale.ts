@@ -1,5 +1,5 @@
 import { scaleLinear, scaleLog } from "d3-scale";
-import { magnitude } from "./format";
+import { magnitude, oneLine, whole } from "./format";
 
 export interface Axis {
   title: string;
@@ -16,18 +16,29 @@ interface Scale {
   ticks: { value: number; text: string }[];
 }
 
+const CHARACTER_WIDTH = 6.5;
+
 function thin<T>(items: T[], most: number): T[] {
   const step = Math.ceil(items.length / most);
   return items.filter((_, index) => index % step === 0);
+}
+
+/** A tick is never rounded: 16,384, 131,072, 2^24, 1e9. */
+function tickText(value: number): string {
+  if (Number.isInteger(value) && Math.abs(value) < 1e7) return whole(value);
+  const short = magnitude(value);
+  if (Number(short.replaceAll(",", "")) === Number(value.toPrecision(12))) return short;
+  return Number.isInteger(Math.log2(value)) ? `2^${Math.log2(value)}` : String(Number(value.toPrecision(12)));
 }
 
 /** Maps values to pixels in `range`, and chooses the ticks. A linear axis always includes zero. */
 export function makeScale(axis: Axis, values: number[], range: [number, number], mostTicks: number): Scale {
   const low = Math.min(...values);
   const high = Math.max(...values);
-  const named = (ticks: number[]): Scale["ticks"] => ticks.map((value) => ({ value, text: magnitude(value) }));
+  const named = (ticks: number[]): Scale["ticks"] => ticks.map((value) => ({ value, text: tickText(value) }));
   if (axis.names) {
-    const ticks = axis.names.map((text, value) => ({ value, text }));
+    const room = Math.abs(range[1] - range[0]) / Math.min(axis.names.length, mostTicks) / CHARACTER_WIDTH;
+    const ticks = axis.names.map((name, value) => ({ value, text: oneLine(name, Math.max(9, Math.floor(room))) }));
     return { place: scaleLinear([-0.5, ticks.length - 0.5], range), ticks: thin(ticks, mostTicks) };
   }
   const least = Math.max(low, axis.floor ?? 0);
@@ -44,5 +55,6 @@ export function makeScale(axis: Axis, values: number[], range: [number, number],
     return { place: (value) => scale(Math.max(value, least)), ticks: thin(texts, mostTicks) };
   }
   const place = scaleLinear([Math.min(0, low), high > 0 ? high : 1], range).nice(mostTicks);
-  return { place, ticks: named(place.ticks(mostTicks)) };
+  const counted = values.every(Number.isInteger);
+  return { place, ticks: named(place.ticks(mostTicks).filter((tick) => !counted || Number.isInteger(tick))) };
 }

@@ -1,5 +1,6 @@
 // What a page shows in place of its content, or about it.
 import type { ComponentChildren, VNode } from "preact";
+import { inPageWords } from "./fields";
 import { Icon } from "./Icon";
 
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
@@ -19,33 +20,39 @@ export function Loading(): VNode {
   );
 }
 
-export function Notice({
-  tone = "info",
-  children,
-}: {
+interface NoticeProps {
   tone?: "info" | "warn" | "bad";
+  onShow?: (element: HTMLElement | null) => void;
   children: ComponentChildren;
-}): VNode {
+}
+
+export function Notice({ tone = "info", onShow, children }: NoticeProps): VNode {
   return (
-    <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : undefined}>
+    <div ref={onShow} class={`notice ${tone}`} role={tone === "bad" ? "alert" : undefined}>
       <Icon name={tone === "info" ? "info" : "alert"} />
       <div>{children}</div>
     </div>
   );
 }
 
+function scrollToNotice(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
 interface ProblemProps {
   title?: string;
   error: { message: string } | undefined;
   retry?: () => void;
+  /** Scrolls to it, for what may be set off from elsewhere on the page. */
+  reveal?: boolean;
 }
 
-export function Problem({ title, error, retry }: ProblemProps): VNode | null {
+export function Problem({ title, error, retry, reveal }: ProblemProps): VNode | null {
   if (!error) return null;
   return (
-    <Notice tone="bad">
+    <Notice tone="bad" onShow={reveal ? scrollToNotice : undefined}>
       {title && <strong>{title}. </strong>}
-      {error.message}{" "}
+      {inPageWords(error.message)}{" "}
       {retry && (
         <button class="link" onClick={retry}>
           Try again

@@ -2,7 +2,8 @@ import type { VNode } from "preact";
 import type { Accuracy, Counterexample } from "../api/types";
 import { Code } from "../code/Code";
 import { count, magnitude, oneLine, percent, whole } from "../parts/format";
-import { Card, colour, Facts } from "../parts/layout";
+import { Card, Facts } from "../parts/layout";
+import { colour } from "../parts/letters";
 import { Plot } from "../parts/Plot";
 
 export function assignments(operands: Record<string, string>): string[] {

@@ -7,10 +7,10 @@ import type { Run } from "../api/types";
 import { SessionContext } from "../app/context";
 import { navigate, runAddress } from "../app/router";
 import { CopyMenu } from "../parts/CopyMenu";
-import { Icon } from "../parts/Icon";
+import { COMMA_LIST } from "../parts/lists";
 import { Menu } from "../parts/Menu";
+import { RunButton } from "../parts/RunButton";
 import { Problem } from "../parts/states";
-import { commaList } from "../workbench/draft";
 
 function curlCommand(run: Run, needsToken: boolean): string {
   const body = JSON.stringify(repeatOf(run)).replaceAll("'", String.raw`'\''`);
@@ -39,7 +39,7 @@ function ChangeDialog({ run, purpose, onClose, onChange }: DialogProps): VNode {
       }
       await call(`/runs/${run.id}`, {
         method: "PATCH",
-        body: { title: form.get("title"), tags: commaList(String(form.get("tags"))) },
+        body: { title: form.get("title"), tags: COMMA_LIST.read(String(form.get("tags"))) },
       });
       onChange();
       dialog.current?.close();
@@ -56,7 +56,7 @@ function ChangeDialog({ run, purpose, onClose, onChange }: DialogProps): VNode {
               Title <input name="title" defaultValue={run.title} />
             </label>
             <label>
-              Tags, between commas <input name="tags" defaultValue={run.tags.join(", ")} />
+              Tags, between commas <input name="tags" defaultValue={COMMA_LIST.write(run.tags)} />
             </label>
           </>
         ) : (
@@ -103,9 +103,9 @@ export function Actions({ run, onChange }: { run: Run; onChange: () => void }): 
         </Menu>
       )}
       <CopyMenu items={copyables} />
-      <button disabled={busy} onClick={runAgain}>
-        <Icon name="play" /> Run again
-      </button>
+      <RunButton busy={busy} onPress={runAgain}>
+        Run again
+      </RunButton>
       <a class="button primary" href={`/?copy=${run.id}`}>
         Edit a copy
       </a>

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { isPending } from "../api/follow";
 import { useResource } from "../api/hooks";
 import type { Artifacts, Kernel, Run, Sass } from "../api/types";
+import { useVisitState } from "../app/visits";
 import { Code } from "../code/Code";
 import { Viewer } from "../code/Editor";
 import { sassSize, sentence } from "../parts/format";
@@ -71,7 +72,7 @@ function Artifact({ run, view }: { run: Run; view: (typeof VIEWS)[number] }): VN
 }
 
 export function CodeCard({ run, sass }: { run: Run; sass: Sass }): VNode {
-  const [view, setView] = useState<(typeof VIEWS)[number]>("SASS");
+  const [view, setView] = useVisitState<(typeof VIEWS)[number]>("code", "SASS");
   return (
     <Card
       title="Machine code"

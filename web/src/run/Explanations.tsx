@@ -1,8 +1,10 @@
 import type { VNode } from "preact";
 import type { Run } from "../api/types";
 import { Bars } from "../parts/Bars";
+import { EXPLANATIONS } from "../parts/fields";
 import { count, figure } from "../parts/format";
-import { Card, colour } from "../parts/layout";
+import { Card } from "../parts/layout";
+import { colour } from "../parts/letters";
 import { Plot } from "../parts/Plot";
 
 function ValueCases({ run: { value_cases: cases, latency } }: { run: Run }): VNode | null {
@@ -27,7 +29,13 @@ function ValueCases({ run: { value_cases: cases, latency } }: { run: Run }): VNo
   );
 }
 
-function OperandLatency({ run }: { run: Run }): VNode | null {
+interface Props {
+  run: Run;
+  /** Tells the run from others on the page. */
+  letter?: string;
+}
+
+function OperandLatency({ run, letter }: Props): VNode | null {
   if (!run.operand_latency?.length) return null;
   const bars = run.operand_latency.map(({ operand, cycles, ns }) => ({
     name: <code>{operand}</code>,
@@ -37,13 +45,13 @@ function OperandLatency({ run }: { run: Run }): VNode | null {
     absent: cycles === null ? "no proved figure" : "",
   }));
   return (
-    <Card title="Latency from each operand" about="cycles to the result">
+    <Card letter={letter} title="Latency from each operand" about="cycles to the result">
       <Bars label="Latency by operand" bars={bars} />
     </Card>
   );
 }
 
-function Parallelism({ run }: { run: Run }): VNode | null {
+function Parallelism({ run, letter }: Props): VNode | null {
   if (!run.parallelism?.length) return null;
   const series = [...Map.groupBy(run.parallelism, ({ chains }) => chains)].map(([chains, points], index) => ({
     name: count(chains, "independent chain"),
@@ -57,9 +65,29 @@ function Parallelism({ run }: { run: Run }): VNode | null {
       .sort((a, b) => a.x - b.x),
   }));
   return (
-    <Card title="Parallelism" about="how much of it hides the latency">
+    <Card letter={letter} title="Parallelism" about="how much of it hides the latency">
       <Plot x={{ title: "Warps on the SM", log: true }} y={{ title: "Evaluations per cycle per SM" }} series={series} />
     </Card>
+  );
+}
+
+/** What the request's `explain` asked for. */
+export function Explained({ run, letter }: Props): VNode {
+  const answers: Record<string, unknown[] | null> = { operands: run.operand_latency, parallelism: run.parallelism };
+  const ended = run.status === "measured" || run.status === "compiled";
+  const missing = ended ? (run.request.explain ?? []).filter((topic) => !answers[topic]?.length) : [];
+  return (
+    <>
+      <OperandLatency run={run} letter={letter} />
+      <Parallelism run={run} letter={letter} />
+      {missing.map((topic) => (
+        <Card key={topic} letter={letter} title={EXPLANATIONS[topic] ?? topic}>
+          <p class="line muted">
+            {run.status === "compiled" ? "Not measured: that takes a GPU." : "There is no proved figure for this."}
+          </p>
+        </Card>
+      ))}
+    </>
   );
 }
 
@@ -68,8 +96,7 @@ export function Explanations({ run }: { run: Run }): VNode {
   return (
     <div class="columns wide">
       <ValueCases run={run} />
-      <OperandLatency run={run} />
-      <Parallelism run={run} />
+      <Explained run={run} />
     </div>
   );
 }

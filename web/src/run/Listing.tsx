@@ -3,7 +3,8 @@ import { useState } from "preact/hooks";
 import type { Instruction, RunRequest } from "../api/types";
 import { Code } from "../code/Code";
 import { count } from "../parts/format";
-import { colour, useFirst } from "../parts/layout";
+import { useFirst } from "../parts/layout";
+import { colour } from "../parts/letters";
 
 const FIRST_ROWS = 250;
 

@@ -4,6 +4,7 @@ import { call } from "../api/client";
 import { isPending } from "../api/follow";
 import { useAction } from "../api/hooks";
 import type { Diagnostic, Run } from "../api/types";
+import { fieldName, inPageWords } from "../parts/fields";
 import { count, sentence, whole } from "../parts/format";
 import { Notice, Problem } from "../parts/states";
 
@@ -86,6 +87,13 @@ export function Progress({ runs }: { runs: Run[] }): VNode | null {
   );
 }
 
+/** How many of some runs failed, and why the first did. */
+export function Failures({ runs }: { runs: Run[] }): VNode {
+  const failed = runs.filter(({ status }) => status === "failed");
+  const title = `${count(failed.length, "run")} failed${failed.length > 1 ? "; the first" : ""}`;
+  return <Problem title={title} error={failed[0]?.error ?? undefined} />;
+}
+
 /** The user's own line that a diagnostic is about, with a caret under the column. */
 function excerpt({ request }: Run, { field, line, column }: Diagnostic): string {
   const texts: Record<string, string | undefined> = {
@@ -96,7 +104,13 @@ function excerpt({ request }: Run, { field, line, column }: Diagnostic): string 
     ...Object.fromEntries((request.args ?? []).map((text, index) => [`args[${index}]`, text])),
   };
   const text = texts[field]?.split("\n")[line - 1];
-  return text ? `${text}\n${text.slice(0, Math.max(0, column - 1)).replace(/\S/g, " ")}^` : "";
+  if (!text) return "";
+  const before = [...text].slice(0, Math.max(0, column - 1)).join("");
+  return `${text}\n${before.replace(/\S/gu, " ")}^`;
+}
+
+function placeName({ field, line }: Diagnostic): string {
+  return field.endsWith("]") && line === 1 ? fieldName(field) : `${fieldName(field)}, line ${line}`;
 }
 
 export function Failed({ run }: { run: Run }): VNode {
@@ -105,14 +119,11 @@ export function Failed({ run }: { run: Run }): VNode {
   const repeated = diagnostics.some((diagnostic) => message.includes(diagnostic.message));
   return (
     <Notice tone="bad">
-      {!repeated && <p class="verbatim">{message}</p>}
+      {!repeated && <p class="verbatim">{inPageWords(message)}</p>}
       {diagnostics.map((diagnostic, index) => (
         <div key={index} class="diagnostic">
           <p class="verbatim">
-            <strong>
-              {diagnostic.field}, line {diagnostic.line}:
-            </strong>{" "}
-            {diagnostic.message}
+            <strong>{placeName(diagnostic)}:</strong> {inPageWords(diagnostic.message)}
           </p>
           <pre>{excerpt(run, diagnostic)}</pre>
         </div>
@@ -138,7 +149,7 @@ export function Notes({ run: { notes } }: { run: Run }): VNode | null {
   return (
     <ul class="notes" aria-label="Notes">
       {notes.map(({ message }) => (
-        <li key={message}>{sentence(message)}</li>
+        <li key={message}>{sentence(inPageWords(message))}</li>
       ))}
     </ul>
   );

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { Run } from "../api/types";
 import { compareAddress, runAddress } from "../app/router";
+import { useVisitState } from "../app/visits";
 import { commonestFirst, count, figure, magnitude, NO_FIGURE, oneLine, whole } from "../parts/format";
 import { type Selection, Tick } from "../parts/RunTable";
 import { nonFiniteMismatches } from "../run/AccuracyCard";
@@ -49,14 +49,56 @@ const MEASURES: Measure[] = [
 
 type Key = (row: Row) => string | number | null | undefined;
 
-interface Order {
-  column: string;
+interface Column {
+  id: string;
+  name: string;
+  unit?: string;
+  classes?: string;
   key: Key;
-  sign: number;
+}
+
+function columnsOf(groups: string[]): Column[] {
+  const figures = (group: string, { name, unit, of, optional }: Measure): Column => ({
+    id: `${group} ${name}`,
+    name,
+    unit,
+    classes: optional ? "number optional" : "number",
+    key: ({ runs }) => {
+      const run = runs.get(group);
+      return run && of(run);
+    },
+  });
+  return [
+    { id: "name", name: "Operation", key: (row) => row.request.title },
+    { id: "category", name: "Kind", classes: "optional", key: (row) => row.category },
+    ...groups.flatMap((group) => MEASURES.map((measure) => figures(group, measure))),
+  ];
+}
+
+/** The names of the GPUs over their columns, of which a phone has fewer. */
+function GroupHeadings({ groups }: { groups: string[] }): VNode {
+  const layouts = [
+    { name: "optional", before: 3, each: MEASURES.length },
+    { name: "phone", before: 2, each: MEASURES.filter(({ optional }) => !optional).length },
+  ];
+  return (
+    <>
+      {layouts.map(({ name, before, each }) => (
+        <tr key={name} class={name}>
+          <td colSpan={before} />
+          {groups.map((group) => (
+            <th key={group} class="group" colSpan={each}>
+              {group}
+            </th>
+          ))}
+        </tr>
+      ))}
+    </>
+  );
 }
 
 /** Rows without a value come last, whichever the direction. */
-function sorted(rows: Row[], { key, sign }: Order): Row[] {
+function sorted(rows: Row[], key: Key, sign: number): Row[] {
   return rows.toSorted((first, second) => {
     const [a, b] = [key(first) ?? null, key(second) ?? null];
     if (a === null || b === null) return Number(a === null) - Number(b === null);
@@ -96,18 +138,21 @@ function Operation({ row: { request }, runs }: { row: Row; runs: Run[] }): VNode
 }
 
 export function Table({ rows, targets, selection }: { rows: Row[]; targets: string[]; selection: Selection }): VNode {
-  const [order, setOrder] = useState<Order>();
+  const [order, setOrder] = useVisitState("order", { column: "", sign: 0 });
   const groups = targets.length ? targets : [""];
   const mixOf = (run: Run | undefined): string =>
     commonestFirst(run?.sass)
       .map(([opcode]) => opcode)
       .join(" ");
 
-  const heading = (column: string, key: Key, name: string, unit: string, classes: string): VNode => {
-    const sign = order?.column === column ? order.sign : 0;
+  const columns = columnsOf(groups);
+  const sortKey = order.sign !== 0 && columns.find(({ id }) => id === order.column)?.key;
+
+  const heading = ({ id: column, name, unit, classes }: Column): VNode => {
+    const sign = order.column === column ? order.sign : 0;
     return (
       <th key={column} class={classes} aria-sort={sign ? (sign > 0 ? "ascending" : "descending") : undefined}>
-        <button class="sort" onClick={() => setOrder(sign < 0 ? undefined : { column, key, sign: sign ? -1 : 1 })}>
+        <button class="sort" onClick={() => setOrder({ column, sign: sign === 0 ? 1 : sign > 0 ? -1 : 0 })}>
           {name} <small>{unit}</small>
         </button>
       </th>
@@ -118,40 +163,15 @@ export function Table({ rows, targets, selection }: { rows: Row[]; targets: stri
     <div class="card scroll">
       <table class="runs catalogue">
         <thead>
-          {groups.length > 1 && (
-            <tr class="optional">
-              <td colSpan={3} />
-              {groups.map((name) => (
-                <th key={name} class="group" colSpan={MEASURES.length}>
-                  {name}
-                </th>
-              ))}
-            </tr>
-          )}
+          {groups.length > 1 && <GroupHeadings groups={groups} />}
           <tr>
             <td />
-            {heading("name", (row) => row.request.title, "Operation", "", "")}
-            {heading("category", (row) => row.category, "Kind", "", "optional")}
-            {groups.flatMap((name) =>
-              MEASURES.map((measure) => {
-                const key: Key = ({ runs }) => {
-                  const run = runs.get(name);
-                  return run && measure.of(run);
-                };
-                return heading(
-                  name + measure.name,
-                  key,
-                  measure.name,
-                  measure.unit,
-                  measure.optional ? "number optional" : "number",
-                );
-              }),
-            )}
+            {columns.map(heading)}
             {groups.length === 1 && <th class="optional">Opcodes</th>}
           </tr>
         </thead>
         <tbody>
-          {(order ? sorted(rows, order) : rows).map((row) => {
+          {(sortKey ? sorted(rows, sortKey, order.sign) : rows).map((row) => {
             const runs = groups.flatMap((name) => row.runs.get(name) ?? []);
             return (
               <tr key={row.request.title}>

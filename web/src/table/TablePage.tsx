@@ -1,19 +1,21 @@
 import type { VNode } from "preact";
 import { useContext, useMemo, useState } from "preact/hooks";
 import { submitAll } from "../api/client";
-import { isPending, useFollowed } from "../api/follow";
+import { isPending, NO_RUNS, useFollowed } from "../api/follow";
 import { useAction, useResource } from "../api/hooks";
 import type { Run, RunRequest } from "../api/types";
 import { FleetContext, modelsUp } from "../app/context";
 import { useTitle } from "../app/router";
+import { useVisitState } from "../app/visits";
 import { count, shortGpu } from "../parts/format";
-import { Icon } from "../parts/Icon";
 import { PageHeading } from "../parts/layout";
 import { Menu } from "../parts/Menu";
+import { RunButton } from "../parts/RunButton";
 import { SelectionBar, useSelection } from "../parts/RunTable";
 import { Empty, Loading, Notice, Problem } from "../parts/states";
-import { Progress } from "../run/status";
-import { type Row, rowsOf, useStoredRuns } from "./rows";
+import { Failures, Progress } from "../run/status";
+import { type Row, rowsOf, targetsOf } from "./rows";
+import { runsUnderWay, useStoredRuns } from "./stored";
 import { Table } from "./Table";
 
 function matches({ request, category, runs }: Row, search: string): boolean {
@@ -26,11 +28,11 @@ function matches({ request, category, runs }: Row, search: string): boolean {
 }
 
 function Filtered({ rows }: { rows: Row[] }): VNode {
-  const [search, setSearch] = useState("");
-  const [category, setCategory] = useState("");
-  const [hidden, setHidden] = useState<string[]>([]);
+  const [search, setSearch] = useVisitState("search", "");
+  const [category, setCategory] = useVisitState("kind", "");
+  const [hidden, setHidden] = useVisitState<string[]>("hidden", []);
   const selection = useSelection();
-  const targets = [...new Set(rows.flatMap(({ runs }) => [...runs.keys()]))].sort();
+  const targets = targetsOf(rows);
   const shown = rows.filter((row) => (!category || row.category === category) && matches(row, search));
   const toggle = (name: string): void =>
     setHidden(hidden.includes(name) ? hidden.filter((other) => other !== name) : [...hidden, name]);
@@ -79,27 +81,43 @@ function Filtered({ rows }: { rows: Row[] }): VNode {
   );
 }
 
+/** Whether the table is being measured on that model, or on any. A single run that was started again does not count. */
+function isBeingMeasured(runs: Run[], model?: string): boolean {
+  return [...Map.groupBy(runs, ({ batch }) => batch).values()].some(
+    (batch) =>
+      batch.length > 1 && batch.some((run) => isPending(run) && (!model || (run.request.gpu ?? model) === model)),
+  );
+}
+
 export function TablePage(): VNode {
   useTitle("Instruction table");
   const fleet = useContext(FleetContext);
+  const models = [...new Set(fleet?.gpus.map(({ name }) => name))];
+  const up = modelsUp(fleet);
+  const allDown = models.length > 0 && up.length === 0;
   const catalogue = useResource<RunRequest[]>("/catalogue");
-  const stored = useStoredRuns([...new Set(fleet?.gpus.map(({ name }) => name))]);
-  const [posted, setPosted] = useState<Run[]>([]);
-  const { runs, error: followError } = useFollowed(
-    useMemo(() => [...posted, ...(stored.runs ?? [])], [posted, stored.runs]),
+  const stored = useStoredRuns(catalogue.data, models);
+  const [joined, setJoined] = useState<Run[]>();
+  const { runs: live, error: followError } = useFollowed(joined ?? stored.underWay ?? NO_RUNS);
+  const [earlier, setEarlier] = useState(NO_RUNS);
+  const rows = useMemo(
+    () => rowsOf(catalogue.data ?? [], [...(stored.ended ?? []), ...earlier, ...live]),
+    [catalogue.data, stored.ended, earlier, live],
   );
-  const rows = useMemo(() => rowsOf(catalogue.data ?? [], runs), [catalogue.data, runs]);
   const { busy, error, start } = useAction();
 
+  // Somebody else may have started since this page was loaded. Their runs are then followed instead.
   const measure = (gpu?: string): void =>
     start(async () => {
-      const added = await submitAll((catalogue.data ?? []).map((request) => ({ ...request, gpu })));
-      setPosted([...added, ...runs.slice(0, posted.length)]);
+      const underWay = await runsUnderWay();
+      const requests = (catalogue.data ?? []).map((request) => ({ ...request, gpu }));
+      const added = isBeingMeasured(underWay, gpu) ? [] : await submitAll(requests);
+      const unseen = live.filter((run) => isPending(run) && !underWay.some(({ id }) => id === run.id));
+      setEarlier([...earlier, ...live]);
+      setJoined([...unseen, ...underWay, ...added]);
     });
 
-  const models = modelsUp(fleet);
-  const active = new Set(runs.filter(isPending).map(({ batch }) => batch));
-  const loaded = catalogue.data && stored.runs;
+  const loaded = catalogue.data && stored.ended;
   const problem = catalogue.error ?? stored.error ?? error ?? followError;
   return (
     <>
@@ -110,19 +128,34 @@ export function TablePage(): VNode {
         {models.length > 1 ? (
           <Menu label="Measure on">
             {models.map((name) => (
-              <button key={name} disabled={busy} onClick={() => measure(name)}>
-                {shortGpu(name)}
+              <button
+                key={name}
+                disabled={!loaded || busy || !up.includes(name) || isBeingMeasured(live, name)}
+                onClick={() => measure(name)}
+              >
+                {shortGpu(name)} {!up.includes(name) && <small>Down</small>}
               </button>
             ))}
           </Menu>
         ) : (
-          <button class="primary" disabled={!loaded || busy || active.size > 0} onClick={() => measure()}>
-            <Icon name="play" /> {fleet?.gpus.length === 0 ? "Compile all" : "Measure all"}
-          </button>
+          <RunButton
+            class="primary"
+            busy={busy}
+            disabled={!loaded || allDown || isBeingMeasured(live)}
+            onPress={() => measure()}
+          >
+            {fleet?.gpus.length === 0 ? "Compile all" : "Measure all"}
+          </RunButton>
         )}
       </PageHeading>
+      {allDown && (
+        <Notice tone="warn">
+          Nothing can be measured while <a href="/gpus">every GPU is down</a>.
+        </Notice>
+      )}
       <Problem error={problem} />
-      <Progress runs={runs.filter(({ batch }) => active.has(batch))} />
+      <Failures runs={live} />
+      <Progress runs={live} />
       {loaded ? <Filtered rows={rows} /> : !problem && <Loading />}
     </>
   );

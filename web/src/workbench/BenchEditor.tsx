@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { Editor, type Mark } from "../code/Editor";
-import { letter } from "../parts/format";
 import { Icon } from "../parts/Icon";
 import { Badge } from "../parts/layout";
-import { type Bench, edit, type Option, OPTIONS, place, removeVariant, type Variant } from "./bench";
+import { letter } from "../parts/letters";
+import { type Bench, clear, edit, type Option, OPTIONS, place, removeVariant, uses, type Variant } from "./bench";
 import type { Field } from "./draft";
 import { OptionEditor } from "./OptionEditor";
 
@@ -32,9 +32,12 @@ export function focusSoon(label: string): void {
   );
 }
 
+/** `loss` names a change that may throw text away, so that it can be undone. */
+export type Change = (update: (bench: Bench) => Bench, loss?: string) => void;
+
 interface Props {
   bench: Bench;
-  change: (update: (bench: Bench) => Bench) => void;
+  change: Change;
   /** The errors in a field of one variant, or of any when `key` is undefined. */
   marks: (key: number | undefined, field: Field) => Mark[];
 }
@@ -42,19 +45,29 @@ interface Props {
 /** The options that `owner` has of its own, or without an owner those that are shared. */
 function Options({ bench, change, marks, owner }: Props & { owner?: Variant }): VNode {
   const draft = owner ?? bench.variants[0];
+  const name = owner && letter(bench.variants.indexOf(owner));
+  const remove = (option: Option): void =>
+    owner
+      ? change((old) => clear(old, option, owner.key), `Clearing ${option.name} of ${name}`)
+      : change((old) => place(old, option, undefined), `Removing ${option.name}`);
   return (
     <>
       {draft &&
-        OPTIONS.filter(({ name }) => bench.open[name] === (owner ? "own" : "shared")).map((option) => (
+        OPTIONS.filter((option) => bench.open[option.name] === (owner ? "own" : "shared")).map((option) => (
           <OptionEditor
             key={option.name}
             option={option}
             draft={draft}
-            owner={owner && letter(bench.variants.indexOf(owner))}
+            owner={name}
             canShare={bench.variants.length > 1}
             marks={(field) => marks(owner?.key, field)}
             onChange={(fields) => change((old) => edit(old, owner?.key, fields))}
-            onPlace={(where) => change((old) => place(old, option, where))}
+            onPlace={(where) => change((old) => place(old, option, where), `Using A’s ${option.name} for all`)}
+            onRemove={
+              uses(draft, option) || !bench.variants.some((other) => uses(other, option))
+                ? () => remove(option)
+                : undefined
+            }
           />
         ))}
     </>
@@ -68,7 +81,7 @@ function VariantEditor({ variant, index, ...props }: Props & { variant: Variant;
   return (
     <section class="card variant" aria-label={`Variant ${name}`}>
       <header>
-        <Badge index={index} />
+        <Badge letter={name} />
         <input
           class="title"
           aria-label={`Title of ${name}`}
@@ -79,7 +92,7 @@ function VariantEditor({ variant, index, ...props }: Props & { variant: Variant;
         <input
           class="type mono"
           aria-label={`Type of ${name}`}
-          title="The type of each single-letter name that nothing declares"
+          title="The type of each name that nothing declares"
           placeholder="float"
           list="types"
           spellcheck={false}
@@ -91,7 +104,7 @@ function VariantEditor({ variant, index, ...props }: Props & { variant: Variant;
           <button
             class="quiet square"
             aria-label={`Remove variant ${name}`}
-            onClick={() => change((old) => removeVariant(old, variant.key))}
+            onClick={() => change((old) => removeVariant(old, variant.key), `Removing variant ${name}`)}
           >
             <Icon name="close" />
           </button>

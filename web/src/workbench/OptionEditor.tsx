@@ -2,10 +2,12 @@ import { Fragment, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { FleetContext } from "../app/context";
 import { Editor, type Mark } from "../code/Editor";
+import { EXPLANATIONS } from "../parts/fields";
 import { shortGpu } from "../parts/format";
 import { Icon } from "../parts/Icon";
-import type { Bench, Option } from "./bench";
-import { commaList, type Draft, type Field } from "./draft";
+import { COMMA_LIST } from "../parts/lists";
+import type { Option } from "./bench";
+import type { Draft, Field } from "./draft";
 
 const CODE_HINTS: Partial<Record<Field, string>> = {
   args: "float a = 1.5f",
@@ -24,8 +26,6 @@ const TEXT_HINTS: Partial<Record<Field, string>> = {
 };
 
 const LABELS: Partial<Record<Field, string>> = { reference: "Reference", over: "Input ranges", arch: "Architecture" };
-
-const EXPLANATIONS = { operands: "Latency from each operand", parallelism: "Throughput by warps and chains" };
 
 interface ControlProps {
   label: string;
@@ -58,9 +58,9 @@ function GpuChoice({ label, value, onChange }: ControlProps): VNode {
 }
 
 function ExplainChoice({ value, onChange }: ControlProps): VNode {
-  const chosen = commaList(value);
+  const chosen = COMMA_LIST.read(value);
   const toggle = (name: string): void =>
-    onChange((chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name]).join(","));
+    onChange(COMMA_LIST.write(chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name]));
   return (
     <div class="checks">
       {Object.entries(EXPLANATIONS).map(([name, text]) => (
@@ -98,10 +98,12 @@ interface Props {
   canShare: boolean;
   marks: (field: Field) => Mark[];
   onChange: (change: Partial<Draft>) => void;
-  onPlace: (where: Bench["open"][string]) => void;
+  onPlace: (where: "shared" | "own") => void;
+  /** Undefined when there is nothing to clear. */
+  onRemove?: () => void;
 }
 
-export function OptionEditor({ option, draft, owner, canShare, marks, onChange, onPlace }: Props): VNode {
+export function OptionEditor({ option, draft, owner, canShare, marks, onChange, onPlace, onRemove }: Props): VNode {
   return (
     <div class="option" role="group" aria-label={`${option.name} option`}>
       <header>
@@ -114,7 +116,12 @@ export function OptionEditor({ option, draft, owner, canShare, marks, onChange, 
             {owner ? "Use A’s for all" : "Set per variant"}
           </button>
         )}
-        <button class="quiet square" aria-label={`Remove ${option.name}`} onClick={() => onPlace(undefined)}>
+        <button
+          class="quiet square"
+          aria-label={owner ? `Clear ${option.name} of ${owner}` : `Remove ${option.name}`}
+          disabled={!onRemove}
+          onClick={onRemove}
+        >
           <Icon name="close" />
         </button>
       </header>

@@ -5,7 +5,7 @@ import type { Run } from "../api/types";
 import { FleetContext, modelsUp } from "../app/context";
 import { runAddress } from "../app/router";
 import { Code } from "../code/Code";
-import { count, letter, runName, sassSize, sweepPoint, target } from "../parts/format";
+import { count, runName, sassSize, sweepPoint, target } from "../parts/format";
 import { Icon } from "../parts/Icon";
 import { Badge } from "../parts/layout";
 import { accuracyInBrief } from "../run/AccuracyCard";
@@ -14,15 +14,22 @@ import { Notes, Outcome, StatusPill } from "../run/status";
 
 const MOST_LINES = 200;
 
-/** A run in brief. `stale` marks one whose variant has been edited since. */
-export function ResultCard({ run, index, stale }: { run: Run; index: number; stale: boolean }): VNode {
+interface Props {
+  run: Run;
+  letter: string | undefined;
+  /** Its variant has been edited since. */
+  stale: boolean;
+}
+
+/** A run in brief. */
+export function ResultCard({ run, letter, stale }: Props): VNode {
   const models = modelsUp(useContext(FleetContext));
   const obvious = models.length === 1 && models[0] === run.gpu?.name;
   const lines = run.sass?.text?.trimEnd().split("\n") ?? [];
   return (
-    <section class={`card result ${stale ? "stale" : ""}`} aria-label={`Result ${letter(index)}`}>
+    <section class={`card result ${stale ? "stale" : ""}`} aria-label={`Result ${letter}`}>
       <header>
-        <Badge index={index} />
+        <Badge letter={letter} />
         <h2 class={run.title ? "clip" : "clip mono"}>{runName(run)}</h2>
         {stale ? <span class="pill warn">Edited since</span> : <StatusPill run={run} />}
         <a class="actions" href={runAddress(run)}>

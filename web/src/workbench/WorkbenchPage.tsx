@@ -1,46 +1,26 @@
 import type { VNode } from "preact";
 import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { query, submit } from "../api/client";
-import { FOLLOWED_SINGLY, useFollowed } from "../api/follow";
+import { query } from "../api/client";
 import { useAction, useResource } from "../api/hooks";
-import type { Failure, Run, RunList, RunRequest } from "../api/types";
 import { copyOf } from "../api/requests";
+import type { RunList } from "../api/types";
 import { FleetContext } from "../app/context";
 import { navigate, useTitle } from "../app/router";
 import type { Mark } from "../code/Editor";
-import { Results } from "../compare/Results";
-import { isSweep } from "../compare/Sweep";
-import { letter } from "../parts/format";
+import { oneLine } from "../parts/format";
 import { Icon } from "../parts/Icon";
 import { PageHeading } from "../parts/layout";
+import { letter } from "../parts/letters";
 import { Menu } from "../parts/Menu";
+import { RunButton } from "../parts/RunButton";
 import { Empty, Loading, Notice, Problem } from "../parts/states";
-import { Progress } from "../run/status";
-
-import { addVariant, type Bench, benchOf, type Variant } from "./bench";
-import { BenchEditor, focusSoon } from "./BenchEditor";
-import { type Field, marksFor, toRequest } from "./draft";
-import examples from "./examples.json";
-import { ResultCard } from "./ResultCard";
-
-const EXAMPLES = examples as { name: string; about: string; requests: RunRequest[] }[];
-
-/** One press of Run. `index` is a place in `variants`. */
-interface Submission {
-  variants: Variant[];
-  runs: (Run & { index: number })[];
-  refusals: { index: number; error: Failure }[];
-}
-
-const NOTHING: Submission = { variants: [], runs: [], refusals: [] };
-
-/** Outlives the page, so that the results are still there after a look at one of the runs. */
-let lastSubmission = NOTHING;
-
-function savedBench(): Bench {
-  const saved = sessionStorage.getItem("bench");
-  return saved ? (JSON.parse(saved) as Bench) : benchOf(EXAMPLES[0]?.requests ?? []);
-}
+import { addVariant, benchOf } from "./bench";
+import { BenchEditor, type Change, focusSoon } from "./BenchEditor";
+import { BenchResults } from "./BenchResults";
+import { putOnDesk, replace, type Step, useDesk } from "./desk";
+import { type Field, marksFor } from "./draft";
+import { EXAMPLES } from "./examples";
+import { submitVariants, useOutcome } from "./submission";
 
 function useRunShortcut(run: () => void): void {
   useLayoutEffect(() => {
@@ -54,65 +34,66 @@ function useRunShortcut(run: () => void): void {
   }, [run]);
 }
 
+function UndoMenu({ steps, undo }: { steps: Step[]; undo: (step: Step) => void }): VNode | null {
+  if (steps.length === 0) return null;
+  return (
+    <Menu label="Undo">
+      {steps.map((step, index) => (
+        <button key={index} onClick={() => undo(step)}>
+          {step.action}{" "}
+          <small>Back to {oneLine(step.bench.variants.map(({ title, expr }) => title || expr).join(" · "), 48)}</small>
+        </button>
+      ))}
+    </Menu>
+  );
+}
+
 function Workbench(): VNode {
   const fleet = useContext(FleetContext);
-  const [bench, setBench] = useState(savedBench);
-  const [submission, setSubmission] = useState(lastSubmission);
-  const { runs, error: followError } = useFollowed(submission.runs);
+  const [desk, setDesk] = useDesk();
+  const { bench, submission } = desk;
+  const outcome = useOutcome(bench.variants, submission);
   const sending = useAction();
+  const [presses, setPresses] = useState(0);
 
-  useLayoutEffect(() => sessionStorage.setItem("bench", JSON.stringify(bench)), [bench]);
-  useLayoutEffect(() => {
-    lastSubmission = { ...submission, runs };
-  }, [submission, runs]);
-
-  const run = (): void => {
-    if (sending.busy) return;
+  const run = (): void =>
     sending.start(async () => {
-      const answer = await submit(bench.variants.map(toRequest));
-      setSubmission({
-        variants: bench.variants,
-        runs: answer.filter((entry) => entry.id !== null),
-        refusals: answer.filter((entry) => entry.id === null),
-      });
+      const submitted = await submitVariants(bench.variants);
+      setDesk((old) => ({ ...old, submission: submitted }));
+      setPresses((count) => count + 1);
     });
-  };
   useRunShortcut(run);
 
-  const isStale = (index: number): boolean =>
-    JSON.stringify(submission.variants[index]) !== JSON.stringify(bench.variants[index]);
+  const change: Change = (update, loss) =>
+    setDesk((old) => {
+      const next = { ...old, bench: update(old.bench) };
+      return loss ? replace(old, loss, next) : next;
+    });
 
   const marks = (key: number | undefined, field: Field): Mark[] => {
-    const found = [...runs, ...submission.refusals].flatMap(({ index, error }) => {
-      const sent = submission.variants[index];
-      if (!sent || !error?.diagnostics || (key !== undefined && sent.key !== key)) return [];
+    const found = outcome.results.flatMap(({ variant: sent, runs }) => {
+      if (key !== undefined && sent.key !== key) return [];
       const unchanged = bench.variants.some((variant) => variant.key === sent.key && variant[field] === sent[field]);
-      return unchanged ? marksFor(field, sent, error.diagnostics) : [];
+      return unchanged ? runs.flatMap(({ error }) => marksFor(field, sent, error?.diagnostics ?? [])) : [];
     });
     return [...new Map(found.map((mark) => [JSON.stringify(mark), mark])).values()];
   };
 
   const add = (): void => {
-    setBench(addVariant);
+    change(addVariant);
     focusSoon(`Variant ${letter(bench.variants.length)}`);
   };
-
-  const load = (requests: RunRequest[]): void => {
-    setBench(benchOf(requests));
-    setSubmission(NOTHING);
-  };
-
-  // With a run for each GPU, the letters count runs; otherwise they stay those of the variants.
-  const oneEach = new Set(runs.map(({ index }) => index)).size === runs.length;
-  const places = runs.map(({ index }, place) => (oneEach ? index : place));
-  const cards = runs.length <= FOLLOWED_SINGLY && !isSweep(runs);
 
   return (
     <>
       <PageHeading title="Workbench" about="What does this CUDA expression cost?">
+        <UndoMenu steps={desk.undoable} undo={(step) => setDesk((old) => replace(old, "Going back", step))} />
         <Menu label="Examples">
           {EXAMPLES.map(({ name, about, requests }) => (
-            <button key={name} onClick={() => load(requests)}>
+            <button
+              key={name}
+              onClick={() => setDesk((old) => replace(old, `Opening “${name}”`, { bench: benchOf(requests) }))}
+            >
               {name} <small>{about}</small>
             </button>
           ))}
@@ -120,37 +101,26 @@ function Workbench(): VNode {
         <button onClick={add}>
           <Icon name="plus" /> Add variant
         </button>
-        <button class="primary" onClick={run} aria-keyshortcuts="Control+Enter">
-          <Icon name="play" /> Run <kbd aria-hidden="true">Ctrl+Enter</kbd>
-        </button>
+        <RunButton class="primary" busy={sending.busy} onPress={run} aria-keyshortcuts="Control+Enter">
+          Run <kbd aria-hidden="true">Ctrl+Enter</kbd>
+        </RunButton>
       </PageHeading>
+      <span class="toast slow" role="status">
+        {sending.busy && "Sending the variants"}
+      </span>
       {fleet?.gpus.length === 0 && (
         <Notice>
           There is no GPU here. Runs are compiled and proved, which gives their SASS and an estimate, but no timings.
         </Notice>
       )}
-      <BenchEditor bench={bench} change={setBench} marks={marks} />
-      <Problem error={sending.error ?? followError} />
-      {submission.refusals.map(({ index, error }) => (
-        <Problem key={index} title={`Variant ${letter(index)} was refused`} error={error} />
-      ))}
-      {submission.variants.length === 0 && (
+      <BenchEditor bench={bench} change={change} marks={marks} />
+      <Problem error={sending.error} reveal />
+      {outcome.results.length === 0 && (
         <Empty title="Nothing measured yet">
-          Press Run for the latency, throughput and machine code of each variant. Single letters are operands.
+          Press Run for the latency, throughput and machine code of each variant. Undeclared names are operands.
         </Empty>
       )}
-      {cards && (
-        <div class="columns results">
-          {runs.map((one, place) => (
-            <ResultCard key={one.id} run={one} index={places[place] ?? place} stale={isStale(one.index)} />
-          ))}
-        </div>
-      )}
-      {!cards && <Progress runs={runs} />}
-      {!cards && submission.variants.some((_, index) => isStale(index)) && (
-        <Notice tone="warn">These results are from before your last edit.</Notice>
-      )}
-      {runs.length > 1 && <Results key={runs[0]?.batch} runs={runs} places={places} />}
+      <BenchResults {...outcome} presses={presses} />
     </>
   );
 }
@@ -160,8 +130,7 @@ function Copy({ ids }: { ids: string }): VNode {
   const { data, error, reload } = useResource<RunList>(`/runs${query({ ids, view: "full" })}`);
   useEffect(() => {
     if (!data?.runs.length) return;
-    sessionStorage.setItem("bench", JSON.stringify(benchOf(data.runs.map(copyOf))));
-    lastSubmission = NOTHING;
+    putOnDesk("Editing a copy", benchOf(data.runs.map(copyOf)));
     navigate("/", { replace: true });
   }, [data]);
   if (data?.runs.length === 0) return <Empty title="No such run">It may have been deleted.</Empty>;

@@ -22,7 +22,7 @@ export const OPTIONS: Option[] = [
   { name: "Setup", about: "Runs once, before the clock starts.", fields: ["setup"] },
   { name: "Feed", about: "The operand that takes the result, as in a pointer chase.", fields: ["feed"] },
   { name: "Explain", about: "Further measurements.", fields: ["explain"] },
-  { name: "Tags", about: "For the history, between commas.", fields: ["tags"] },
+  { name: "Tags", about: "For the history, between commas. Quote one that holds a comma.", fields: ["tags"] },
 ];
 
 export type Variant = Draft & { key: number };
@@ -33,14 +33,19 @@ export interface Bench {
   open: Record<string, "shared" | "own" | undefined>;
 }
 
+export function uses(draft: Draft, { fields }: Option): boolean {
+  return fields.some((field) => draft[field] !== "");
+}
+
 /** Unfolds the options that the requests use, sharing those on which they agree. */
 export function benchOf(requests: RunRequest[]): Bench {
   const variants = requests.map((request) => ({ ...toDraft(request), key: Math.random() }));
   const open: Bench["open"] = {};
-  for (const { name, fields } of OPTIONS) {
-    const values = new Set(variants.map((variant) => fields.map((field) => variant[field]).join("")));
+  for (const option of OPTIONS) {
+    const { name, fields } = option;
+    const values = new Set(variants.map((variant) => JSON.stringify(fields.map((field) => variant[field]))));
     if (values.size > 1) open[name] = "own";
-    else if (!values.has("")) open[name] = "shared";
+    else if (variants.some((variant) => uses(variant, option))) open[name] = "shared";
   }
   return { variants, open };
 }
@@ -57,6 +62,12 @@ export function place(bench: Bench, option: Option, where: Bench["open"][string]
   const values = option.fields.map((field) => [field, where ? bench.variants[0]?.[field] : ""]);
   const changed = where === "own" ? bench : edit(bench, undefined, Object.fromEntries(values) as Partial<Draft>);
   return { ...changed, open: { ...bench.open, [option.name]: where } };
+}
+
+/** Empties one variant's own option, and folds it once no variant uses it. */
+export function clear(bench: Bench, option: Option, key: number): Bench {
+  const cleared = edit(bench, key, Object.fromEntries(option.fields.map((field) => [field, ""])));
+  return cleared.variants.some((variant) => uses(variant, option)) ? cleared : place(cleared, option, undefined);
 }
 
 export function addVariant(bench: Bench): Bench {

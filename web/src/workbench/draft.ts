@@ -2,6 +2,7 @@
 import { withoutEmpty } from "../api/requests";
 import type { Diagnostic, RunRequest, SweepValue } from "../api/types";
 import type { Mark } from "../code/Editor";
+import { COMMA_LIST, FLAGS } from "../parts/lists";
 
 /** Every field is text: lists have an item on each line, or between commas. */
 export type Draft = ReturnType<typeof toDraft>;
@@ -67,13 +68,6 @@ function filledLines(text: string): { text: string; number: number; indent: numb
     .filter((line) => line.text && !line.text.startsWith("//"));
 }
 
-export function commaList(text: string): string[] {
-  return text
-    .split(",")
-    .map((item) => item.trim())
-    .filter(Boolean);
-}
-
 // eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- this defines Draft
 export function toDraft(request: RunRequest) {
   return {
@@ -83,15 +77,15 @@ export function toDraft(request: RunRequest) {
     args: (request.args ?? []).map((declaration) => declaration.replace(/(\/\/.*)?\n\s*/g, " ")).join("\n"),
     prelude: request.prelude ?? "",
     setup: request.setup ?? "",
-    flags: (request.flags ?? []).join(" "),
+    flags: FLAGS.write(request.flags ?? []),
     feed: request.feed ?? "",
     sweep: listsToText(request.sweep),
     reference: request.accuracy?.reference ?? "",
     over: listsToText(request.accuracy?.over),
-    explain: (request.explain ?? []).join(","),
+    explain: COMMA_LIST.write(request.explain ?? []),
     gpu: request.gpu ?? "",
     arch: request.arch ?? "",
-    tags: (request.tags ?? []).join(", "),
+    tags: COMMA_LIST.write(request.tags ?? []),
   };
 }
 
@@ -104,17 +98,14 @@ export function toRequest(draft: Draft): RunRequest {
     args: filledLines(draft.args).map((line) => line.text),
     prelude: draft.prelude,
     setup: draft.setup,
-    flags: draft.flags
-      .trim()
-      .split(/\s+(?=-)/)
-      .filter(Boolean),
+    flags: FLAGS.read(draft.flags),
     feed: draft.feed.trim(),
     sweep: textToLists(draft.sweep, "N = 1, 2, 4", (values) => values.flatMap(expandValue)),
-    accuracy: draft.reference.trim() ? { reference: draft.reference, ...(draft.over.trim() && { over }) } : {},
-    explain: commaList(draft.explain),
+    accuracy: draft.reference.trim() || Object.keys(over).length > 0 ? { reference: draft.reference, over } : null,
+    explain: COMMA_LIST.read(draft.explain),
     gpu: draft.gpu,
     arch: draft.arch.trim(),
-    tags: commaList(draft.tags),
+    tags: COMMA_LIST.read(draft.tags),
   } as Omit<RunRequest, "expr">;
   return withoutEmpty({ expr: draft.expr, ...fields });
 }

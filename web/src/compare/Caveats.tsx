@@ -1,0 +1,37 @@
+// What a reader must know before the figures of a comparison.
+import type { VNode } from "preact";
+import { inPageWords } from "../parts/fields";
+import { oneLine, sentence } from "../parts/format";
+import { Notice } from "../parts/states";
+import { type Contender, lettersOf } from "./contenders";
+import type { Comparison } from "./types";
+
+function whyLeftOut({ status, verdict, error }: Contender["run"]): string {
+  if (status === "failed") return `failed: ${oneLine(inPageWords(error?.message ?? ""))}`;
+  if (status === "cancelled") return "was cancelled";
+  if (verdict === "free") return "";
+  return status === "compiled" ? "was compiled, but not measured" : "";
+}
+
+function LeftOut({ contenders }: { contenders: Contender[] }): VNode | null {
+  const reasons = [...Map.groupBy(contenders, ({ run }) => whyLeftOut(run))].filter(([reason]) => reason);
+  if (reasons.length === 0) return null;
+  return (
+    <Notice tone={contenders.some(({ status }) => status === "failed") ? "warn" : "info"}>
+      {reasons.map(([reason, some]) => (
+        <p key={reason}>{sentence(`${some.length > 1 ? "Each of " : ""}${lettersOf(some)} ${reason}`)}</p>
+      ))}
+    </Notice>
+  );
+}
+
+export function Caveats({ comparison, contenders }: { comparison: Comparison; contenders: Contender[] }): VNode {
+  return (
+    <>
+      <LeftOut contenders={contenders} />
+      {comparison.basis === "time" && (
+        <Notice>These runs are from different models of GPU, so they are compared in time, not in cycles.</Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+// The pages' names for what the API calls the fields of a request.
+
+const NAMES: Record<string, string> = {
+  expr: "Expression",
+  type: "Type",
+  args: "Operands",
+  prelude: "Prelude",
+  setup: "Setup",
+  flags: "Flags",
+  feed: "Feed",
+  sweep: "Sweep",
+  "accuracy.reference": "Reference",
+  "accuracy.over": "Input ranges",
+  explain: "Explain",
+  gpu: "GPU",
+  arch: "Architecture",
+  author: "Your name",
+  title: "Title",
+  tags: "Tags",
+};
+
+export const EXPLANATIONS: Record<string, string> = {
+  operands: "Latency from each operand",
+  parallelism: "Throughput by warps and chains",
+};
+
+/** "args[1]" is "Operands, number 2". */
+export function fieldName(field: string): string {
+  const [, name = field, index] = /^(\w+)\[(\d+)\]$/.exec(field) ?? [];
+  return (NAMES[name] ?? name) + (index ? `, number ${Number(index) + 1}` : "");
+}
+
+const FIELD = String.raw`(?:${Object.keys(NAMES).join("|").replaceAll(".", "\\.")})(?:\[\d+\])?`;
+
+/** A field as the subject of a refusal, the place of a diagnostic, or in advice; but not in quotes, which hold code. */
+const MENTION = new RegExp(
+  String.raw`"[^"]*"|^(${FIELD})(?= (?:is|has|must|may|holds|takes) |:\d)|(?<= in )(args)(?=[,. ]|$)|\b(accuracy\.(?:over|reference))\b`,
+  "g",
+);
+
+/** A message of the daemon's, with the fields named as on the pages. */
+export function inPageWords(message: string): string {
+  return message.replace(MENTION, (text, subject?: string, advised?: string, dotted?: string) => {
+    const field = subject ?? advised ?? dotted;
+    return field ? fieldName(field) : text;
+  });
+}

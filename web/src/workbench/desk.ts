@@ -1,0 +1,52 @@
+// What the tab keeps of the workbench: the bench, its results, and the benches that can be gone back to.
+import { recall, remember, type State, useRemembered } from "../app/memory";
+import { type Bench, benchOf } from "./bench";
+import { EXAMPLES } from "./examples";
+import type { Submission } from "./submission";
+
+const NAME = "workbench";
+const MOST_STEPS = 20;
+
+interface Work {
+  bench: Bench;
+  submission?: Submission;
+}
+
+export interface Step extends Work {
+  /** What replaced it, such as "Removing variant B". */
+  action: string;
+}
+
+export interface Desk extends Work {
+  /** The latest first. */
+  undoable: Step[];
+}
+
+function firstDesk(): Desk {
+  return { bench: benchOf(EXAMPLES[0]?.requests ?? []), undoable: [] };
+}
+
+export function useDesk(): State<Desk> {
+  return useRemembered(NAME, firstDesk);
+}
+
+function contentOf({ bench }: Work): string {
+  return JSON.stringify(bench.variants.map((variant) => ({ ...variant, key: 0 })));
+}
+
+/** Puts other work on the desk, and keeps a way back unless nothing is lost. */
+export function replace(desk: Desk, action: string, next: Work): Desk {
+  const { bench, submission } = desk;
+  const content = contentOf(desk);
+  const lost = content !== contentOf(next) || submission !== next.submission;
+  // Looking through the examples again and again must not push out anything else.
+  const others = desk.undoable.filter((step) => step !== next && !(lost && contentOf(step) === content));
+  const undoable = lost ? [{ action, bench, submission }, ...others].slice(0, MOST_STEPS) : others;
+  return { bench: next.bench, submission: next.submission, undoable };
+}
+
+/** The same, from another page. */
+export function putOnDesk(action: string, bench: Bench): void {
+  const desk = recall<Desk>(NAME);
+  remember(NAME, desk ? replace(desk, action, { bench }) : { bench, undoable: [] });
+}
