@@ -8,7 +8,7 @@
 #include "jit/engine.hpp"
 #include "jit/measure/bench.hpp"
 #include "jit/measure/kernel_source.hpp"
-#include "jit/source/device_marks.hpp"
+#include "jit/report/stored_standalone.hpp"
 #include "jit/support/embedded.hpp"
 
 namespace opclock {
@@ -66,18 +66,6 @@ struct KernelTexts {
   }
 };
 
-/// What the run found, to compare with.
-std::string figures_comment(const Json& result) {
-  std::string text;
-  for (const auto& [path, unit] :
-       {std::pair{"/latency/cycles", "cycles"}, {"/throughput/per_cycle_per_sm", "per cycle per SM"}}) {
-    const Json::json_pointer figure(path);
-    if (!result.contains(figure) || !result.at(figure).is_number()) continue;
-    text += std::format("{}{} {}", text.empty() ? "// The run measured " : " and ", result.at(figure).dump(), unit);
-  }
-  return text.empty() ? text : text + ".\n";
-}
-
 }  // namespace
 
 const std::string& standalone_harness() {
@@ -123,13 +111,7 @@ Json standalone_parts(const Subject& subject, const std::string& arch, const std
 
 std::string standalone_source(const Json& result, const Json& artifacts) {
   if (!artifacts.contains("standalone")) return "#error The run ended before it had any timed kernels.\n";
-  const Json& parts = artifacts.at("standalone");
-  const auto text = [](const Json& object, std::string_view name) { return object.at(name).get<std::string>(); };
-  const std::string source = text(artifacts, "source");
-  const auto [start, end] = parts.at("prelude").get<std::pair<std::size_t, std::size_t>>();
-  return std::format("{}{}{}{}{}\n#ifdef __CUDA_ARCH__{}{}#endif\n", text(parts, "top"), text(artifacts, "harness"),
-                     figures_comment(result), text(parts, "main"), with_device_marks(source.substr(start, end - start)),
-                     source.substr(end), text(parts, "kernels"));
+  return stored_standalone_source(result, artifacts);
 }
 
 }  // namespace opclock

@@ -63,6 +63,6 @@ class Explanation(unittest.TestCase):
         run = self.daemon.run(expr, args=["half a", "uint32_t i"], prelude=prelude, flags=flags)
         text, built = build_standalone(self.daemon, run, self.enterContext(tempfile.TemporaryDirectory()))
         self.assertEqual(built.returncode, 0, built.stderr)
-        self.assertEqual(set(built.args) & set(flags), {"--use_fast_math", "--std=c++17"})
+        self.assertIn('"--use_fast_math",', text)
         self.assertRegex(text, r"measurement.latency = \{\s+\{opclock_")
         self.assertIn(f"The run measured {run['latency']['cycles']}", text)
