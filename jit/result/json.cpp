@@ -38,4 +38,9 @@ Json to_json(const result::Artifacts& artifacts) { return json_of(artifacts); }
 Json to_json(const result::Accuracy& accuracy) { return json_of(accuracy); }
 Json to_json(const result::Toolchain& toolchain) { return json_of(toolchain); }
 
+bool is_from_earlier_engine(const Json& run) {
+  const auto toolchain = run.find("toolchain");
+  return toolchain != run.end() && toolchain->is_object() && !toolchain->contains("engine");
+}
+
 }  // namespace opclock

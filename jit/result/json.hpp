@@ -10,4 +10,7 @@ Json to_json(const result::Artifacts& artifacts);
 Json to_json(const result::Accuracy& accuracy);
 Json to_json(const result::Toolchain& toolchain);
 
+/// Whether the engine of opclock 0.1.0 made a run or a result. One that never reached an engine has no toolchain.
+bool is_from_earlier_engine(const Json& run);
+
 }  // namespace opclock

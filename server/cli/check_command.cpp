@@ -52,12 +52,16 @@ void print_results(const std::vector<Json>& results, const std::string& format) 
                {"cycles", Column::Kind::number},
                {"per cycle per SM", Column::Kind::number},
                {"problem"}}};
+  // In CSV a figure stays a number.
+  const auto cell = [&](const Json& result, std::string_view name, std::string_view unit) {
+    const Json& run = result.at("run");
+    return figure_at(member(run, name), unit) + (format == "csv" ? "" : ' ' + margin_at(run, name));
+  };
   for (const Json& result : results) {
     std::string problems;
     for (const Json& problem : result.at("problems")) problems += (problems.empty() ? "" : "; ") + as_text(problem);
     table.rows.push_back({problems.empty() ? "ok" : "FAILED", one_line(text_at(result, "name"), 60),
-                          figure_at(result, "run.latency.cycles"), figure_at(result, "run.throughput.per_cycle_per_sm"),
-                          problems});
+                          cell(result, "latency", "cycles"), cell(result, "throughput", "per_cycle_per_sm"), problems});
   }
   print_table(table, format);
 }

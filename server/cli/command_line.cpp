@@ -14,6 +14,7 @@
 
 #include "server/cli/commands.hpp"
 #include "server/cli/service_options.hpp"
+#include "server/cli/stored_runs.hpp"
 #include "server/cli/terminal.hpp"
 #include "server/compare/text.hpp"
 
@@ -72,7 +73,7 @@ void add_report(CLI::App& app, ReportSettings& report) {
              "How to show the machine code");
 }
 
-void add_server(CLI::App& app, ServerSettings& server, const std::string& default_url = "http://127.0.0.1:8642") {
+void add_server(CLI::App& app, ServerSettings& server, const std::string& default_url = default_server) {
   server.url = default_url;
   add_text(app, "--server", "URL", server.url, "The daemon to ask (or OPCLOCK_SERVER)")->envname("OPCLOCK_SERVER");
   add_text(app, "--token", "TOKEN", server.token, "Its token, if it needs one (or OPCLOCK_TOKEN)")
@@ -97,6 +98,7 @@ void declare_run(CLI::App& app, RunCommand& command) {
   app.add_option("EXPR", request.expressions, "The first is the baseline. After -- if one starts with a minus")
       ->type_name("");
   add_list(app, "--file", "FILE", request.files, "Requests as JSON or JSON Lines; - for standard input");
+  add_list(app, "--again", "RUN", command.again, "The request of a stored run: its id or link");
   add_text(app, "--type", "TYPE", request.texts["type"], "The type of undeclared one-letter names (default: float)");
   add_list(app, "--arg", "DECL", request.lists["args"], "An operand, as in 'const int n = 7'");
   add_text(app, "--prelude", "CODE", request.texts["prelude"], "Includes, types, helpers and data");

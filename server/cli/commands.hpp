@@ -12,6 +12,8 @@ namespace opclock {
 // Each command returns whether all went well, and throws if it could not be carried out.
 
 struct RunCommand {
+  /// Stored runs, by id or link, whose requests are sent again.
+  std::vector<std::string> again;
   RequestOptions requests;
   RunnerSettings runner;
   ReportSettings report;

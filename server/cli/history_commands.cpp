@@ -1,32 +1,17 @@
 #include <algorithm>
-#include <cctype>
 #include <format>
-#include <ranges>
 #include <stdexcept>
 
 #include "server/cli/commands.hpp"
+#include "server/cli/stored_runs.hpp"
 #include "server/cli/terminal.hpp"
 #include "server/compare/comparison.hpp"
 #include "server/compare/export.hpp"
+#include "server/compare/markdown.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
 namespace {
-
-/// The ids in "ID", "ID,ID", or the link of a run or a comparison.
-std::vector<std::string> ids_in(const std::string& argument) {
-  const std::string text = one_line(argument);
-  const std::string list = text.substr(text.find_last_of("/=") + 1);
-  std::vector<std::string> ids;
-  for (const auto id : std::views::split(list, ',')) ids.emplace_back(id.begin(), id.end());
-  const auto is_id = [](const std::string& id) {
-    return !id.empty() && std::ranges::all_of(id, [](unsigned char c) { return std::isalnum(c) != 0; });
-  };
-  if (ids.empty() || !std::ranges::all_of(ids, is_id)) {
-    throw std::runtime_error(std::format("\"{}\" is neither a run's id nor its link", text));
-  }
-  return ids;
-}
 
 std::string kernels_text(const Json& artifacts) {
   std::string text;
@@ -45,6 +30,7 @@ bool execute(const ListCommand& command) {
   Client client(command.server);
   Client::Query query = command.filters;
   for (const std::string& word : command.words) query["q"] += word + ' ';
+  if (command.format == "markdown") query["view"] = "full";
   std::erase_if(query, [](const auto& filter) { return filter.second.empty(); });
 
   std::vector<Json> runs;
@@ -89,15 +75,7 @@ bool execute(const ShowCommand& command) {
 bool execute(const CompareCommand& command) {
   Client client(command.server);
   const auto filter = command.report.sass == "annotated" ? nullptr : Json::parser_callback_t(all_but_listings);
-  std::vector<Json> runs;
-  for (const std::string& argument : command.runs) {
-    if (argument.contains("batch=")) {
-      Json batch = client.get("/batches/" + ids_in(argument)[0], {{"view", "full"}});
-      for (Json& run : batch.at("runs")) runs.push_back(std::move(run));
-    } else {
-      for (const std::string& id : ids_in(argument)) runs.push_back(client.get("/runs/" + id, {}, filter));
-    }
-  }
+  const std::vector<Json> runs = fetch_runs(client, command.runs, filter);
   if (runs.empty()) throw std::runtime_error("there are no runs to compare");
   print_comparison(compare_runs(runs), runs, command.report);
   return true;

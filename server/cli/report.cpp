@@ -4,9 +4,11 @@
 #include <format>
 #include <vector>
 
-#include "server/cli/run_text.hpp"
+#include "server/cli/sass_text.hpp"
 #include "server/cli/terminal.hpp"
 #include "server/compare/export.hpp"
+#include "server/compare/markdown.hpp"
+#include "server/compare/run_text.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
@@ -14,29 +16,30 @@ namespace {
 
 constexpr std::size_t few_runs = 4;
 
-std::string sass_section(const Json& run, const std::string& style) {
-  if (style == "none" || member(run, "sass").is_null()) return "";
-  const std::string listing = style == "annotated" ? annotated_sass_text(run) : sass_text(run, style == "full");
-  if (listing.empty()) return "";
-  const Json& count = member(run, "sass.instructions");
-  return std::format("SASS, {} instruction{}:\n{}", as_text(count), count == 1 ? "" : "s", listing);
-}
-
 std::string diff_section(const Json& baseline, const Json& entry) {
   if (entry.at("same_code") == true) return "SASS: same machine code as the baseline\n";
   return "SASS, against the baseline:\n" + sass_diff_text(baseline, entry);
 }
 
-/// Takes the notes that all the runs have out of them, so that they are said once.
-std::string take_common_notes(std::vector<Json>& runs) {
+/// Takes the notes and assumed operands that all the runs have out of their facts, so that they are said once.
+std::string take_common_text(std::vector<Facts>& facts_of_runs) {
+  std::vector<Facts> rest = facts_of_runs;
   std::string text;
-  for (const Json& note : Json(member(runs[0], "notes"))) {
-    const auto has_note = [&note](const Json& run) { return std::ranges::contains(member(run, "notes"), note); };
-    if (!std::ranges::all_of(runs, has_note)) continue;
-    text += text_at(note, "message") + '\n';
-    for (Json& run : runs) std::erase(run["notes"].get_ref<Json::array_t&>(), note);
+  for (const Fact& fact : take_common(rest)) {
+    if (fact.heading != "note" && fact.heading != "assumed") continue;
+    text += (fact.heading == "note" ? fact.text : "Assumed operands: " + fact.text + '.') + '\n';
+    for (Facts& facts : facts_of_runs) std::erase(facts, fact);
   }
   return text;
+}
+
+Facts compared_facts(const Json& run, bool brief) {
+  Facts facts = request_facts(run);
+  std::erase_if(facts, [](const Fact& fact) { return fact.heading != "assumed"; });
+  for (Fact& fact : detail_facts(run)) {
+    if (!brief || fact.heading != "bound") facts.push_back(std::move(fact));
+  }
+  return facts;
 }
 
 std::string differences_text(const Json& comparison) {
@@ -67,19 +70,12 @@ std::string comparison_link(std::span<const Json> runs) {
 
 bool succeeded(const Json& run) { return member(run, "status") == "measured" || member(run, "status") == "compiled"; }
 
-std::string site_of(std::span<const Json> runs) {
-  for (const Json& run : runs) {
-    if (const std::string url = text_at(run, "url"); !url.empty()) return url.substr(0, url.rfind("/runs/"));
-  }
-  return "";
-}
-
 void print_run(const Json& run, const ReportSettings& settings) {
   if (settings.format == "json") return print_json(run);
   if (settings.format == "csv") return print_csv(runs_csv({&run, 1}));
   if (settings.format == "markdown") return print(runs_markdown({&run, 1}));
-  std::string text = figures_text(run) + details_text(run);
-  for (const std::string& section : {sass_section(run, settings.sass), text_at(run, "url")}) {
+  std::string text = facts_text(request_facts(run)) + facts_text(figure_facts(run)) + facts_text(detail_facts(run));
+  for (const std::string& section : {sass_text(run, settings.sass), text_at(run, "url")}) {
     if (!section.empty()) text += '\n' + section;
   }
   print(text.ends_with('\n') ? text : text + '\n');
@@ -88,23 +84,25 @@ void print_run(const Json& run, const ReportSettings& settings) {
 void print_comparison(const Json& comparison, std::span<const Json> runs, const ReportSettings& settings) {
   if (settings.format == "json") return print_json(comparison);
   if (settings.format == "csv") return print_csv(comparison_csv(comparison));
-  if (settings.format == "markdown") return print(comparison_markdown(comparison));
-
-  std::vector<Json> rest(runs.begin(), runs.end());
-  std::string text = to_text(comparison_table(comparison)) + '\n';
-  for (const std::string& finding : comparison_findings(comparison)) text += finding + '\n';
-  text += differences_text(comparison) + take_common_notes(rest);
-  for (const std::string& hardware : hardware_of(runs)) text += hardware + ".\n";
+  if (settings.format == "markdown") return print(comparison_markdown(comparison, runs));
 
   const bool brief = settings.sass.empty() && runs.size() > few_runs;
+  std::vector<Facts> facts;
+  for (const Json& run : runs) facts.push_back(compared_facts(run, brief));
+  std::string text = to_text(comparison_table(comparison)) + '\n';
+  for (const std::string& finding : comparison_findings(comparison)) text += finding + '\n';
+  text += differences_text(comparison) + take_common_text(facts);
+  for (const std::string& hardware : hardware_of(runs)) text += hardware + ".\n";
+  if (const auto offer = offer_to_run_again(comparison))
+    text += std::format("{}\n  {}\n", offer->sentence, offer->command);
+
   const Json& entries = comparison.at("runs");
   for (std::size_t at = 0; at < runs.size(); ++at) {
-    if (brief) rest[at].erase("bound");
-    std::string section = details_text(rest[at]);
+    std::string section = facts_text(facts[at]);
     if (settings.sass == "diff" && !entries[at].at("diff").is_null()) {
-      section += diff_section(entries[0], entries[at]);
+      section += diff_section(entries[0], entries[at]) + own_sass_text(runs[at], "plain");
     } else if (!brief) {
-      section += sass_section(rest[at], settings.sass);
+      section += sass_text(runs[at], settings.sass);
     }
     if (!section.empty()) text += std::format("\n== {}\n{}", text_at(entries[at], "label"), section);
   }

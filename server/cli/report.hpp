@@ -22,7 +22,4 @@ void print_comparison(const Json& comparison, std::span<const Json> runs, const 
 /// Whether a run came to its result, measured or not.
 bool succeeded(const Json& run);
 
-/// The address of the daemon that made these runs; empty for runs that were made here.
-std::string site_of(std::span<const Json> runs);
-
 }  // namespace opclock

@@ -58,8 +58,7 @@ void check_against_first(std::vector<Json>& requests) {
 
 }  // namespace
 
-std::vector<Json> make_requests(const RequestOptions& options) {
-  std::vector<Json> requests;
+std::vector<Json> make_requests(const RequestOptions& options, std::vector<Json> requests) {
   for (const std::string& file : options.files) {
     for (Json& request : read_json_objects(file)) requests.push_back(std::move(request));
   }

@@ -25,7 +25,8 @@ struct RequestOptions {
   bool agree = false;
 };
 
-/// Those from files first. Throws, with a message for the user, if the options do not make sense.
-std::vector<Json> make_requests(const RequestOptions& options);
+/// `requests`, then those from files, then the expressions.
+/// Throws, with a message for the user, if the options do not make sense.
+std::vector<Json> make_requests(const RequestOptions& options, std::vector<Json> requests = {});
 
 }  // namespace opclock

@@ -3,19 +3,35 @@
 
 #include "jit/request/request.hpp"
 #include "server/cli/commands.hpp"
+#include "server/cli/stored_runs.hpp"
 #include "server/cli/terminal.hpp"
 #include "server/compare/comparison.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
+namespace {
+
+/// The new runs are by whoever asks for them.
+std::vector<Json> stored_requests(const std::vector<std::string>& runs, const ServerSettings& server) {
+  std::vector<Json> requests;
+  if (runs.empty()) return requests;
+  Client client(server);
+  for (const Json& run : fetch_runs(client, runs, all_but_listings))
+    requests.emplace_back(run.at("request")).erase("author");
+  return requests;
+}
+
+}  // namespace
 
 bool execute(const RunCommand& command) {
-  const std::vector<Json> requests = make_requests(command.requests);
+  RunnerSettings runner = command.runner;
+  if (!command.again.empty() && runner.server.url.empty()) runner.server.url = default_server;
+  const std::vector<Json> requests = make_requests(command.requests, stored_requests(command.again, runner.server));
   // A mistake in the options spoils every request, and is said once. One bad entry of a file does not stop the rest.
   if (std::ranges::none_of(requests, [](const Json& request) { return parse_request(request).has_value(); })) {
     throw std::runtime_error(parse_request(requests[0]).error().message);
   }
-  std::vector<Json> runs = run_requests(requests, command.runner);
+  std::vector<Json> runs = run_requests(requests, runner);
 
   const Json& first = requests[0];
   if (requests.size() == 1 && member(first, "sweep").empty() && member(first, "gpu") != "all") {

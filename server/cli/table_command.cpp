@@ -71,8 +71,10 @@ Table instruction_table(std::span<const Json> runs, const std::vector<Json>& req
                {"operation", Kind::code},
                {"GPU"},
                {"cycles", Kind::number},
+               {"margin", Kind::number},
                {"ns", Kind::number},
                {"per cycle per SM", Kind::number},
+               {"margin", Kind::number},
                {"estimated cycles", Kind::number},
                {"instructions", Kind::number},
                {"max ULP", Kind::number},
@@ -80,11 +82,12 @@ Table instruction_table(std::span<const Json> runs, const std::vector<Json>& req
                {"remark"}}};
   for (const Json& run : runs) {
     const Json& request = requests.at(run.at("index"));
-    table.rows.push_back(
-        {category_of(request), text_at(request, "title"), several_gpus ? text_at(run, "gpu.name") : "",
-         figure_at(run, "latency.cycles"), figure_at(run, "latency.ns"), figure_at(run, "throughput.per_cycle_per_sm"),
-         run.at("status") == "compiled" ? text_at(run, "estimate.cycles") : "", text_at(run, "sass.instructions"),
-         figure_at(run, "accuracy.max_ulp"), range_text(run), remark(run)});
+    table.rows.push_back({category_of(request), text_at(request, "title"), several_gpus ? text_at(run, "gpu.name") : "",
+                          figure_at(run, "latency.cycles"), margin_at(run, "latency"), figure_at(run, "latency.ns"),
+                          figure_at(run, "throughput.per_cycle_per_sm"), margin_at(run, "throughput"),
+                          run.at("status") == "compiled" ? text_at(run, "estimate.cycles") : "",
+                          text_at(run, "sass.instructions"), figure_at(run, "accuracy.max_ulp"), range_text(run),
+                          remark(run)});
   }
   return table;
 }

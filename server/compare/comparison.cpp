@@ -4,11 +4,13 @@
 #include <array>
 #include <cmath>
 #include <format>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "jit/result/json.hpp"
 #include "server/compare/differences.hpp"
 #include "server/compare/sass_diff.hpp"
 #include "server/compare/text.hpp"
@@ -29,11 +31,23 @@ struct Cost {
   std::string kind;
 };
 
+struct Listing {
+  NormalSass text;
+  NormalSass hoisted;
+};
+
 struct Entry {
   const Json* run;
   std::string label;
-  std::optional<NormalSass> sass;
-  NormalSass hoisted;
+  /// By the path of the member: "sass", and "latency.sass" or "throughput.sass" for a figure that has its own.
+  std::map<std::string, Listing> listings;
+
+  /// The listing that a figure is for, or with no name the run's. Null if there is none.
+  [[nodiscard]] const Listing* listing(const std::string& figure = "") const {
+    auto found = listings.find(figure + ".sass");
+    if (found == listings.end()) found = listings.find("sass");
+    return found == listings.end() ? nullptr : &found->second;
+  }
 };
 
 struct Measure {
@@ -43,8 +57,10 @@ struct Measure {
   bool is_rate = false;
 };
 
+bool ended_well(const Json& run) { return member(run, "status") == "measured" || member(run, "status") == "compiled"; }
+
 std::optional<Cost> cost_of(const Json& run, const Measure& measure) {
-  if (member(run, "verdict") == "free") return Cost{};
+  if (member(run, "verdict") == "free" && ended_well(run)) return Cost{};
   const Json& figures = member(run, measure.name);
   const auto value = number_at(figures, measure.unit);
   if (!value || (measure.is_rate && *value <= 0)) return std::nullopt;
@@ -59,9 +75,18 @@ bool clearly_differ(const Cost& a, const Cost& b) {
   return std::abs(a.value - b.value) > std::max({noise, a.margin * a.value, b.margin * b.value});
 }
 
-bool same_code(const Entry& a, const Entry& b) {
-  return a.sass && b.sass && member(*a.run, "arch") == member(*b.run, "arch") && a.sass->same_code(*b.sass) &&
-         a.hoisted.same_code(b.hoisted);
+bool same_code(const Entry& a, const Entry& b, const std::string& figure = "") {
+  const Listing* left = a.listing(figure);
+  const Listing* right = b.listing(figure);
+  return left != nullptr && right != nullptr && member(*a.run, "arch") == member(*b.run, "arch") &&
+         left->text.same_code(right->text) && left->hoisted.same_code(right->hoisted);
+}
+
+Json brief_listing(const Json& sass) {
+  Json brief;
+  if (!member(sass, "text").is_string()) return brief;
+  for (const char* name : {"text", "instructions", "registers"}) brief[name] = member(sass, name);
+  return brief;
 }
 
 /// The run's figures, with how they stand against the baseline's.
@@ -69,6 +94,7 @@ Json against_baseline(const Entry& entry, const Entry& baseline, const Measure& 
   const auto cost = cost_of(*entry.run, measure);
   if (!cost) return nullptr;
   Json figures = member(*entry.run, measure.name);
+  if (figures.contains("sass")) figures["sass"] = brief_listing(figures["sass"]);
   figures["ratio"] = nullptr;
   figures["standing"] = nullptr;
   const auto base = cost_of(*baseline.run, measure);
@@ -81,7 +107,7 @@ Json against_baseline(const Entry& entry, const Entry& baseline, const Measure& 
     // The figures come first: the same code costs more on other values.
     figures["standing"] = cost->value < base->value ? "faster" : "slower";
   } else {
-    figures["standing"] = same_code(entry, baseline) ? "same_code" : "no_clear_difference";
+    figures["standing"] = same_code(entry, baseline, measure.name) ? "same_code" : "no_clear_difference";
   }
   return figures;
 }
@@ -90,14 +116,27 @@ Json finding(std::string_view outcome, const std::vector<std::size_t>& runs, con
   return {{"outcome", outcome}, {"runs", runs}, {"message", message}};
 }
 
-std::string name_some(const std::vector<Entry>& entries, const std::vector<std::size_t>& runs) {
-  if (runs.size() > 3) return std::format("{} and {} others", entries[runs[0]].label, runs.size() - 1);
-  std::string names;
-  for (const std::size_t run : runs) {
-    if (run != runs.front()) names += run == runs.back() ? " and " : ", ";
-    names += entries[run].label;
-  }
-  return names;
+/// What keeps a run from being ranked, or should be known although it is; empty if nothing.
+std::string setback(const Json& run, bool has_figure) {
+  const std::string status = text_at(run, "status");
+  if (status == "failed") return has_figure ? "failed after being timed" : "failed";
+  if (has_figure) return "";
+  if (status == "cancelled") return "cancelled";
+  if (!ended_well(run)) return "not finished";
+  if (member(run, "verdict") == "unverified") return "unverified";
+  return status == "compiled" ? "not measured" : "no figure";
+}
+
+/// " (failed: x; not measured: y and z)"
+std::string setbacks_text(const std::vector<Entry>& entries, const Measure& measure) {
+  std::map<std::string, std::vector<std::string>> labels;
+  for (const Entry& entry : entries)
+    labels[setback(*entry.run, cost_of(*entry.run, measure).has_value())].push_back(entry.label);
+  labels.erase("");
+  std::string text;
+  for (const auto& [words, some] : labels)
+    text += std::format("{}{}: {}", text.empty() ? " (" : "; ", words, name_some(some));
+  return text.empty() ? text : text + ')';
 }
 
 Json find_winner(const std::vector<Entry>& entries, const Measure& measure) {
@@ -114,22 +153,26 @@ Json find_winner(const std::vector<Entry>& entries, const Measure& measure) {
     if (!cost->kind.empty()) kinds.insert(cost->kind);
   }
   const auto all_same_code = [&](const std::vector<std::size_t>& runs) {
-    return std::ranges::all_of(runs, [&](std::size_t run) { return same_code(entries[run], entries[runs[0]]); });
+    return std::ranges::all_of(
+        runs, [&](std::size_t run) { return same_code(entries[run], entries[runs[0]], measure.name); });
   };
   if (entries.size() < 2) return finding("unknown", {}, "there is only one run");
+  const std::string missing = setbacks_text(entries, measure);
   if (ranked.size() < 2) {
-    return all_same_code(everyone) ? finding("same_code", everyone, "same machine code")
-                                   : finding("unknown", {}, "fewer than two runs have a figure");
+    if (all_same_code(everyone) &&
+        std::ranges::all_of(entries, [](const Entry& entry) { return ended_well(*entry.run); }))
+      return finding("same_code", everyone, "same machine code");
+    return finding("unknown", {},
+                   (ranked.empty() ? "no run" : "only " + entries[ranked[0]].label) + " has a figure" + missing);
   }
-  if (kinds.size() > 1) return finding("unknown", {}, "dependent and back-to-back latencies cannot be compared");
+  if (kinds.size() > 1)
+    return finding("unknown", {}, "dependent and back-to-back latencies cannot be compared" + missing);
 
   std::ranges::stable_sort(ranked, {}, [&](std::size_t run) { return costs[run].value; });
   const Cost& best = costs[ranked[0]];
   std::vector<std::size_t> leaders = ranked;
   std::erase_if(leaders, [&](std::size_t run) { return clearly_differ(costs[run], best); });
   std::ranges::sort(leaders);
-  const std::string missing =
-      ranked.size() == entries.size() ? "" : std::format(" ({} without a figure)", entries.size() - ranked.size());
 
   if (leaders.size() == 1) {
     const std::string margin =
@@ -140,15 +183,17 @@ Json find_winner(const std::vector<Entry>& entries, const Measure& measure) {
   }
   const bool same = all_same_code(leaders);
   std::string message = same ? "same machine code" : "no clear difference";
-  if (leaders.size() < ranked.size()) message = std::format("{} lead, with {}", name_some(entries, leaders), message);
+  std::vector<std::string> labels(leaders.size());
+  std::ranges::transform(leaders, labels.begin(), [&](std::size_t run) { return entries[run].label; });
+  if (leaders.size() < ranked.size()) message = std::format("{} lead, with {}", name_some(labels), message);
   return finding(same ? "same_code" : "no_clear_difference", leaders, message + missing);
 }
 
 Json diff_json(const Entry& entry, const Entry& baseline) {
-  if (&entry == &baseline || !entry.sass || !baseline.sass) return nullptr;
+  if (&entry == &baseline || entry.listing() == nullptr || baseline.listing() == nullptr) return nullptr;
   static constexpr std::array names{"same", "removed", "added"};
   Json hunks = Json::array();
-  for (const Hunk& hunk : baseline.sass->diff_to(*entry.sass)) {
+  for (const Hunk& hunk : baseline.listing()->text.diff_to(entry.listing()->text)) {
     hunks.push_back({{"op", names.at(static_cast<std::size_t>(hunk.op))}, {"lines", hunk.lines}});
   }
   return hunks;
@@ -164,11 +209,9 @@ Json describe(const Entry& entry, const Entry& baseline, std::span<const Measure
   for (const Measure& measure : measures) row[measure.name] = against_baseline(entry, baseline, measure);
   row["accuracy"] = member(run, "accuracy");
   if (row["accuracy"].is_object()) row["accuracy"].erase("profile");
-  row["sass"] = nullptr;
-  if (entry.sass) {
-    for (const char* name : {"text", "instructions", "registers"}) row["sass"][name] = member(run["sass"], name);
-  }
-  row["same_code"] = entry.sass && baseline.sass ? Json(same_code(entry, baseline)) : Json();
+  row["sass"] = brief_listing(member(run, "sass"));
+  row["same_code"] =
+      entry.listing() != nullptr && baseline.listing() != nullptr ? Json(same_code(entry, baseline)) : Json();
   row["diff"] = diff_json(entry, baseline);
   return row;
 }
@@ -182,11 +225,19 @@ bool all_but_listings(int depth, Json::parse_event_t event, const Json& parsed) 
 Json compare_runs(std::span<const Json> runs) {
   std::vector<Entry> entries;
   std::set<std::string> models;
+  Json earlier = Json::array();
   for (std::string& label : run_labels(runs)) {
     const Json& run = runs[entries.size()];
-    entries.push_back({&run, std::move(label), std::nullopt, NormalSass(text_at(run, "sass.hoisted"))});
-    if (member(run, "sass.text").is_string()) entries.back().sass.emplace(text_at(run, "sass.text"));
-    if (member(run, "status") == "measured") models.insert(text_at(run, "gpu.name"));
+    Entry& entry = entries.emplace_back(&run, std::move(label));
+    for (const char* path : {"sass", "latency.sass", "throughput.sass"}) {
+      if (const Json& sass = member(run, path); member(sass, "text").is_string())
+        entry.listings.emplace(path, Listing{NormalSass(text_at(sass, "text")), NormalSass(text_at(sass, "hoisted"))});
+    }
+    // A run keeps its figures when a later stage fails.
+    if (!member(run, "latency").is_null() || !member(run, "throughput").is_null())
+      models.insert(text_at(run, "gpu.name"));
+    const Json& id = member(run, "id");
+    if (is_from_earlier_engine(run) && id.is_string() && !std::ranges::contains(earlier, id)) earlier.push_back(id);
   }
   // A cycle is not the same on two models of GPU, nor is an SM.
   const bool by_time = models.size() > 1;
@@ -198,6 +249,7 @@ Json compare_runs(std::span<const Json> runs) {
   for (const Entry& entry : entries) comparison["runs"].push_back(describe(entry, entries[0], measures));
   comparison["differences"] = differing_fields(runs);
   comparison["curves"] = sweep_curves(runs);
+  comparison["earlier_engine"] = std::move(earlier);
   return comparison;
 }
 

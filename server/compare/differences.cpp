@@ -4,11 +4,13 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <format>
 #include <map>
 #include <set>
 #include <string_view>
 #include <utility>
 
+#include "jit/result/json.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
@@ -25,6 +27,24 @@ std::string name_of(const Json& run) {
   return one_line(title.empty() ? text_at(run, "request.expr") : title, 48);
 }
 
+constexpr std::string_view engine_field = "toolchain.engine";
+
+std::string field_text(const Json& run, std::string_view field) {
+  if (field != engine_field) return text_at(run, field);
+  return is_from_earlier_engine(run) ? "earlier engine" : "";
+}
+
+/// Whether two runs were measured alike, as far as is known: one that failed or still waits has no GPU.
+bool same_platform(const Json& a, const Json& b) {
+  const auto agrees = [&](std::string_view field) {
+    const bool known = !member(a, field).is_null() && !member(b, field).is_null();
+    return !known || field.starts_with("request.") || field == "gpu.uuid" || member(a, field) == member(b, field);
+  };
+  return std::ranges::all_of(cost_fields, agrees) &&
+         (member(a, "toolchain").is_null() || member(b, "toolchain").is_null() ||
+          member(a, engine_field) == member(b, engine_field));
+}
+
 /// Adds to each name the values of `field`, where they tell runs of the same name apart.
 void tell_apart(const std::vector<std::string>& names, std::vector<std::string>& details, std::span<const Json> runs,
                 std::string_view field) {
@@ -33,7 +53,7 @@ void tell_apart(const std::vector<std::string>& names, std::vector<std::string>&
   for (const auto& [name, group] : namesakes) {
     if (group.size() < 2) continue;
     std::vector<std::string> values;
-    for (const std::size_t run : group) values.push_back(one_line(text_at(runs[run], field), 48));
+    for (const std::size_t run : group) values.push_back(one_line(field_text(runs[run], field), 48));
     if (std::ranges::count(values, values[0]) == std::ssize(values)) continue;
     for (std::size_t at = 0; at < group.size(); ++at) {
       std::string& detail = details[group[at]];
@@ -78,11 +98,20 @@ std::vector<std::string> run_labels(std::span<const Json> runs) {
   for (const std::string_view field : cost_fields) {
     if (field != "gpu.uuid") tell_apart(names, details, runs, field);
   }
+  tell_apart(names, details, runs, engine_field);
   tell_apart(names, details, runs, "author");
   tell_apart(names, details, runs, "id");
   for (std::size_t run = 0; run < runs.size(); ++run) {
     if (!details[run].empty()) names[run] += " [" + details[run] + "]";
   }
+  return names;
+}
+
+std::string name_some(std::span<const std::string> labels) {
+  if (labels.size() > 3) return std::format("{} and {} others", labels[0], labels.size() - 1);
+  std::string names;
+  for (std::size_t at = 0; at < labels.size(); ++at)
+    names += (at == 0 ? "" : at + 1 == labels.size() ? " and " : ", ") + labels[at];
   return names;
 }
 
@@ -94,26 +123,32 @@ Json sweep_curves(std::span<const Json> runs) {
     std::vector<Json> points;
   };
   std::vector<Curve> curves;
-  std::map<std::vector<std::string>, std::size_t> curve_of;
+  // Titles, tags and authors are no part of the key.
+  std::map<std::string, std::vector<std::size_t>> curves_of_code;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     const Json& sweep = member(runs[run], "request.sweep");
     if (!sweep.is_object()) continue;
     for (const auto& axis : sweep.items()) {
       Json others = sweep;
       others.erase(axis.key());
-      std::vector<std::string> key{axis.key(), as_text(others)};
+      Json code = Json::array({axis.key(), others});
       for (const std::string_view field : cost_fields) {
-        if (field != "request.sweep" && field != "gpu.uuid") key.push_back(text_at(runs[run], field));
+        if (field.starts_with("request.") && field != "request.sweep") code.push_back(member(runs[run], field));
       }
-      const auto [found, is_new] = curve_of.try_emplace(std::move(key), curves.size());
-      if (is_new) {
-        Json common{{"title", name_of(runs[run])}};
-        for (const char* name : {"request", "gpu", "arch", "toolchain"}) common[name] = member(runs[run], name);
-        common["request"]["sweep"] = others;
-        curves.push_back({axis.key(), std::move(common), {}});
+      std::vector<std::size_t>& candidates = curves_of_code[code.dump(-1, ' ', false, Json::error_handler_t::replace)];
+      auto found =
+          std::ranges::find_if(candidates, [&](std::size_t at) { return same_platform(curves[at].common, runs[run]); });
+      if (found == candidates.end()) {
+        found = candidates.insert(found, curves.size());
+        curves.push_back({axis.key(), {{"title", name_of(runs[run])}, {"request", member(runs[run], "request")}}, {}});
+        curves.back().common["request"]["sweep"] = others;
+      }
+      Curve& curve = curves[*found];
+      for (const char* name : {"gpu", "arch", "toolchain"}) {
+        if (curve.common[name].is_null()) curve.common[name] = member(runs[run], name);
       }
       const std::string value = as_text(axis.value());
-      curves[found->second].points.push_back({{"run", run}, {"value", value}, {"x", sweep_number(value)}});
+      curve.points.push_back({{"run", run}, {"value", value}, {"x", sweep_number(value)}});
     }
   }
   std::erase_if(curves, [](const Curve& curve) { return curve.points.size() < 2; });

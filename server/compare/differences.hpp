@@ -14,6 +14,9 @@ Json differing_fields(std::span<const Json> runs);
 /// A short name for each run: its title or expression, and whatever tells it from others of that name.
 std::vector<std::string> run_labels(std::span<const Json> runs);
 
+/// "x", "x, y and z", or "x and 5 others".
+std::string name_some(std::span<const std::string> labels);
+
 /// `[{axis, label, points: [{run, value, x}]}]`: a curve for each set of runs that differ only in one sweep value.
 Json sweep_curves(std::span<const Json> runs);
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <format>
 #include <string_view>
 #include <vector>
 
+#include "server/compare/differences.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
@@ -39,6 +41,14 @@ std::string differing_cell(const Json& run) {
   return share ? std::format("{:.3g}%", *share * 100) : "";
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::string_view(",-./:_").contains(c); };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char byte : one_line(text)) word += byte == '\'' ? std::string(R"('\'')") : std::string(1, byte);
+  return word + '\'';
+}
+
 }  // namespace
 
 std::string remark(const Json& run) {
@@ -47,7 +57,11 @@ std::string remark(const Json& run) {
   if (status != "measured" && status != "compiled") return status;
   if (member(run, "verdict") != "verified") return text_at(run, "verdict");
   if (status == "compiled") return "not measured";
-  return member(run, "latency.kind") == "back_to_back" ? "back to back" : "";
+  std::vector<std::string> remarks;
+  if (member(run, "latency").is_null() && member(run, "throughput").is_null()) remarks.emplace_back("no figure");
+  if (member(run, "latency.kind") == "back_to_back") remarks.emplace_back("back to back");
+  if (!figures_with_own_listing(run).empty()) remarks.emplace_back("own listing");
+  return as_text(remarks);
 }
 
 std::string runs_csv(std::span<const Json> runs) {
@@ -57,7 +71,8 @@ std::string runs_csv(std::span<const Json> runs) {
                                        "verdict", "error.code", "gpu.name", "arch", "toolchain.nvrtc", "latency.kind"});
   static constexpr auto numbers = std::to_array<std::string_view>(
       {"latency.cycles", "latency.ns", "latency.spread", "throughput.per_cycle_per_sm", "throughput.per_second",
-       "throughput.spread", "clock_mhz", "estimate.cycles", "sass.instructions", "sass.registers", "accuracy.max_ulp"});
+       "throughput.spread", "clock_mhz", "estimate.cycles", "sass.instructions", "sass.registers", "accuracy.max_ulp",
+       "latency.margin", "throughput.margin"});
   return members_csv(runs, texts, numbers);
 }
 
@@ -68,10 +83,13 @@ Table runs_table(std::span<const Json> runs) {
                {"title"},
                {"expression", Kind::code},
                {"operands", Kind::code},
+               {"flags", Kind::code},
                {"sweep", Kind::code},
                {"cycles", Kind::number},
+               {"margin", Kind::number},
                {"ns", Kind::number},
                {"per cycle per SM", Kind::number},
+               {"margin", Kind::number},
                {"GPU"},
                {"remark"}}};
   for (const Json& run : runs) {
@@ -82,13 +100,12 @@ Table runs_table(std::span<const Json> runs) {
     table.rows.push_back(
         {text_at(run, "id"), created, one_line(text_at(run, "author"), 24), one_line(text_at(run, "title"), 24),
          one_line(text_at(run, "request.expr"), 40), one_line(args.empty() ? text_at(run, "request.type") : args, 24),
-         text_at(run, "request.sweep"), figure_at(run, "latency.cycles"), figure_at(run, "latency.ns"),
-         figure_at(run, "throughput.per_cycle_per_sm"), gpu.empty() ? text_at(run, "arch") : gpu, remark(run)});
+         one_line(text_at(run, "request.flags"), 24), text_at(run, "request.sweep"), figure_at(run, "latency.cycles"),
+         margin_at(run, "latency"), figure_at(run, "latency.ns"), figure_at(run, "throughput.per_cycle_per_sm"),
+         margin_at(run, "throughput"), gpu.empty() ? text_at(run, "arch") : gpu, remark(run)});
   }
   return table;
 }
-
-std::string runs_markdown(std::span<const Json> runs) { return to_markdown(with_links(runs_table(runs), runs)); }
 
 std::string comparison_csv(const Json& comparison) {
   static constexpr auto texts =
@@ -97,7 +114,7 @@ std::string comparison_csv(const Json& comparison) {
   static constexpr auto numbers = std::to_array<std::string_view>(
       {"latency.cycles", "latency.ns", "latency.spread", "latency.ratio", "throughput.per_cycle_per_sm",
        "throughput.per_second", "throughput.spread", "throughput.ratio", "estimate.cycles", "sass.instructions",
-       "accuracy.max_ulp", "accuracy.differing_share"});
+       "accuracy.max_ulp", "accuracy.differing_share", "latency.margin", "throughput.margin"});
   return members_csv(comparison.at("runs").get_ref<const Json::array_t&>(), texts, numbers);
 }
 
@@ -105,9 +122,11 @@ Table comparison_table(const Json& comparison) {
   const bool by_time = comparison.at("basis") == "time";
   Table table{{{"expression", Kind::code},
                {"cycles", Kind::number},
+               {"margin", Kind::number},
                {"ns", Kind::number},
                {"latency", Kind::number},
                {by_time ? "per second" : "per cycle per SM", Kind::number},
+               {"margin", Kind::number},
                {"throughput", Kind::number},
                {"estimated cycles", Kind::number},
                {"instructions", Kind::number},
@@ -116,12 +135,12 @@ Table comparison_table(const Json& comparison) {
                {"remark"}}};
   for (const Json& run : comparison.at("runs")) {
     const bool measured = member(run, "status") == "measured";
-    table.rows.push_back({text_at(run, "label"), figure_at(run, "latency.cycles"), figure_at(run, "latency.ns"),
-                          standing_cell(run.at("latency")),
+    table.rows.push_back({text_at(run, "label"), figure_at(run, "latency.cycles"), margin_at(run, "latency"),
+                          figure_at(run, "latency.ns"), standing_cell(run.at("latency")),
                           figure_at(run, by_time ? "throughput.per_second" : "throughput.per_cycle_per_sm"),
-                          standing_cell(run.at("throughput")), measured ? "" : text_at(run, "estimate.cycles"),
-                          text_at(run, "sass.instructions"), figure_at(run, "accuracy.max_ulp"), differing_cell(run),
-                          remark(run)});
+                          margin_at(run, "throughput"), standing_cell(run.at("throughput")),
+                          measured ? "" : text_at(run, "estimate.cycles"), text_at(run, "sass.instructions"),
+                          figure_at(run, "accuracy.max_ulp"), differing_cell(run), remark(run)});
   }
   return table;
 }
@@ -131,12 +150,34 @@ std::vector<std::string> comparison_findings(const Json& comparison) {
           "Throughput: " + text_at(comparison, "winners.throughput.message") + "."};
 }
 
-std::string comparison_markdown(const Json& comparison) {
-  const auto& runs = comparison.at("runs").get_ref<const Json::array_t&>();
-  std::string text = to_markdown(with_links(comparison_table(comparison), runs)) + '\n';
-  for (const std::string& finding : comparison_findings(comparison)) text += "- " + markdown_text(finding) + '\n';
-  for (const std::string& hardware : hardware_of(runs)) text += "- " + markdown_text(hardware) + '\n';
-  return text;
+std::optional<Offer> offer_to_run_again(const Json& comparison) {
+  const auto runs = list_at(comparison, "runs");
+  std::vector<std::string> labels;
+  std::string ids;
+  bool measured = true;
+  for (const Json& run : runs) {
+    if (!std::ranges::contains(list_at(comparison, "earlier_engine"), member(run, "id"))) continue;
+    labels.push_back(text_at(run, "label"));
+    ids += (ids.empty() ? "" : ",") + text_at(run, "id");
+    measured = measured && member(run, "status") == "measured";
+  }
+  if (labels.empty()) return std::nullopt;
+  return Offer{std::format("An earlier engine {} {}, and today's may answer otherwise. To run {} again:",
+                           measured ? "measured" : "ran", name_some(labels), labels.size() == 1 ? "it" : "them"),
+               std::format("opclock run --server {} --again {}", shell_word(site_of(runs)), shell_word(ids))};
+}
+
+std::vector<std::string> figures_with_own_listing(const Json& run) {
+  std::vector<std::string> names{"latency", "throughput"};
+  std::erase_if(names, [&](const std::string& name) { return member(run, name + ".sass").is_null(); });
+  return names;
+}
+
+std::string site_of(std::span<const Json> runs) {
+  for (const Json& run : runs) {
+    if (const std::string url = text_at(run, "url"); !url.empty()) return url.substr(0, url.rfind("/runs/"));
+  }
+  return "";
 }
 
 Table with_links(Table table, std::span<const Json> runs) {
@@ -149,8 +190,8 @@ std::vector<std::string> hardware_of(std::span<const Json> runs) {
   std::vector<std::string> lines;
   for (const Json& run : runs) {
     const std::string arch = text_at(run, "arch");
-    if (arch.empty()) continue;
     const std::string gpu = text_at(run, "gpu.name");
+    if (arch.empty() || (gpu.empty() && member(run, "sass").is_null())) continue;
     const std::string nvrtc = text_at(run, "toolchain.nvrtc");
     std::string line = gpu.empty() ? "Compiled for " + arch : std::format("{} ({})", gpu, arch);
     if (!nvrtc.empty()) line += ", NVRTC " + nvrtc;

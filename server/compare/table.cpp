@@ -28,12 +28,6 @@ std::string escaped(std::string_view text, std::string_view special, char escape
   return result;
 }
 
-std::string markdown_code(std::string_view text) {
-  // Some renderers take "\\|" for a backslash and then the end of the cell, and no code span is safe from that.
-  if (text.empty() || text.contains('`') || text.contains("\\|")) return markdown_text(text);
-  return "`" + escaped(text, "|", '\\') + "`";
-}
-
 std::string markdown_cell(const std::string& cell, Kind kind) {
   if (kind == Kind::code) return markdown_code(one_line(cell));
   if (kind == Kind::link && cell.starts_with("http")) return "[run](" + escaped(one_line(cell), "\\()|<>", '\\') + ")";
@@ -52,6 +46,20 @@ std::string csv_cell(std::string cell, Kind kind) {
 }  // namespace
 
 std::string markdown_text(std::string_view text) { return escaped(one_line(text), "\\`*_[]<>|&~$@#", '\\'); }
+
+std::string markdown_code(std::string_view text) {
+  // Some renderers take "\\|" for a backslash and then the end of the cell, and no code span is safe from that.
+  if (text.empty() || text.contains('`') || text.contains("\\|")) return markdown_text(text);
+  return "`" + escaped(text, "|", '\\') + "`";
+}
+
+std::string markdown_block(std::string_view text) {
+  const std::string lines = printable(text);
+  std::size_t longest = 2;
+  for (std::size_t run = 0; const char byte : lines) longest = std::max(longest, run = byte == '`' ? run + 1 : 0);
+  const std::string fence(longest + 1, '`');
+  return fence + '\n' + lines + fence + '\n';
+}
 
 std::string to_text(const Table& table) {
   std::vector<std::string> lines(table.rows.size() + 1);

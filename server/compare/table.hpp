@@ -26,5 +26,9 @@ std::string to_csv(const Table& table);
 
 /// Text that Markdown shows as it is, on one line.
 std::string markdown_text(std::string_view text);
+/// The same as code, for a line without line breaks.
+std::string markdown_code(std::string_view text);
+/// Whole lines, in a fence that nothing in them can close.
+std::string markdown_block(std::string_view text);
 
 }  // namespace opclock

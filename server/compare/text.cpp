@@ -43,6 +43,11 @@ std::optional<double> number_at(const Json& value, std::string_view path) {
   return found.is_number() ? std::optional(found.get<double>()) : std::nullopt;
 }
 
+std::span<const Json> list_at(const Json& value, std::string_view path) {
+  const Json& found = member(value, path);
+  return found.is_array() ? std::span(found.get_ref<const Json::array_t&>()) : std::span<const Json>();
+}
+
 std::string as_text(const Json& value) {
   if (value.is_null()) return "";
   if (value.is_string()) return value.get<std::string>();
@@ -62,6 +67,13 @@ std::string figure(std::optional<double> value) {
   if (size >= 1e6 || size < 0.1) return std::format("{:.3g}", *value);
   const int decimals = size >= 1000 ? 0 : (size >= 100 ? 1 : 2);
   return std::format("{:.{}f}", *value, decimals);
+}
+
+std::string percent(double share) { return std::format("{:.1f}%", share * 100); }
+
+std::string margin_at(const Json& run, std::string_view figure) {
+  const auto margin = number_at(member(run, figure), "margin");
+  return margin ? "\u00B1" + percent(*margin) : "";
 }
 
 std::string printable(std::string_view text) {

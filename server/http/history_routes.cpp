@@ -7,6 +7,7 @@
 
 #include "server/compare/comparison.hpp"
 #include "server/compare/export.hpp"
+#include "server/compare/markdown.hpp"
 #include "server/http/routes.hpp"
 #include "server/http/views.hpp"
 
@@ -60,7 +61,7 @@ Reply compare(Service& service, const Call& call) {
   }
   const Json comparison = compare_runs(runs);
   if (format == "json") return json_reply(comparison);
-  return table_reply(format, format == "csv" ? comparison_csv(comparison) : comparison_markdown(comparison));
+  return table_reply(format, format == "csv" ? comparison_csv(comparison) : comparison_markdown(comparison, runs));
 }
 
 std::string artifacts_of(const RunRecord& run) {

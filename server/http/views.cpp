@@ -2,7 +2,9 @@
 
 #include <format>
 
+#include "server/compare/comparison.hpp"
 #include "server/compare/export.hpp"
+#include "server/compare/markdown.hpp"
 
 namespace opclock {
 namespace {
@@ -94,7 +96,7 @@ Reply array_reply(std::string before, std::size_t count,
 Reply runs_reply(Service& service, const Call& call, const Json& envelope, std::vector<std::string> ids) {
   const std::string format = call.choice("format", {"json", "csv", "markdown"});
   const std::string view = call.choice("view", {"summary", "full", "count"});
-  const Detail detail = view == "full" && format == "json" ? Detail::result : Detail::summary;
+  const Detail detail = (view == "full" && format == "json") || format == "markdown" ? Detail::result : Detail::summary;
   const std::size_t count = view == "count" ? 0 : ids.size();
   auto render = [&service, base_url = call.base_url, ids = std::move(ids), detail](std::size_t first,
                                                                                    std::size_t size) {
@@ -105,7 +107,7 @@ Reply runs_reply(Service& service, const Call& call, const Json& envelope, std::
     return array_reply(R"({"runs":[)", count, std::move(render), "]," + json_text(envelope).substr(1) + "\n");
 
   std::vector<Json> runs;
-  for (const std::string& text : render(0, count)) runs.push_back(Json::parse(text));
+  for (const std::string& text : render(0, count)) runs.push_back(Json::parse(text, all_but_listings));
   return table_reply(format, format == "csv" ? runs_csv(runs) : runs_markdown(runs));
 }
 

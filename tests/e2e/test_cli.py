@@ -175,6 +175,19 @@ class WithDaemon(CommandLine):
         self.assertIn("404", self.opclock("show", "nosuchrun000", status=2))
         self.assertIn("neither", self.opclock("show", "a b", status=2))
 
+    def test_a_stored_run_is_run_again(self):
+        old = self.connect().run("a * N", author="other", type="int", flags=["-DN=2"], title="twice")
+        new = self.json("run", "--again", old["url"], "--tag", "again")
+        self.assertNotEqual(new["id"], old["id"])
+        self.assertEqual(new["request"], old["request"] | {"author": "tester", "tags": ["again"]})
+
+    def test_markdown_of_the_history_has_a_long_prelude(self):
+        daemon = self.connect()
+        prelude = "int " + "x" * 2000 + ";"
+        daemon.run("a", prelude=prelude)
+        self.assertIn(prelude, self.opclock("list", "--format", "markdown"))
+        self.assertIn(prelude, daemon.call("GET", "/api/v1/runs?format=markdown").text)
+
     def test_other_peoples_text_stays_text(self):
         run = self.connect().run("-a /* \u202e\u009b2J */", title="=SUM(1) | <b>")
         for command in (["list"], ["show", run["id"]], ["compare", run["id"], run["id"]]):

@@ -64,7 +64,7 @@ std::vector<GpuStatus> Engine::gpus() const {
   return gpus;
 }
 
-Json Engine::toolchain() const { return {{"nvrtc", "none"}, {"opclock", OPCLOCK_VERSION}}; }
+Json Engine::toolchain() const { return {{"nvrtc", "none"}, {"opclock", OPCLOCK_VERSION}, {"engine", 2}}; }
 
 Outcome Engine::run(const Request& request, const RunControl& control) {
   const std::string sass = "FADD R0, R1, R2";

@@ -9,8 +9,9 @@
 #include "server/cli/agreement.hpp"
 #include "server/cli/baseline.hpp"
 #include "server/cli/request_options.hpp"
-#include "server/cli/run_text.hpp"
+#include "server/cli/sass_text.hpp"
 #include "server/cli/suite.hpp"
+#include "server/compare/run_text.hpp"
 
 using namespace opclock;
 using Words = std::vector<std::string>;
@@ -142,13 +143,30 @@ TEST_CASE("a run's text shows its figures, cases, accuracy and explanations") {
     "parallelism": [{"warps": 1, "chains": 1, "per_cycle_per_sm": 8}, {"warps": 4, "chains": 2, "per_cycle_per_sm": 64}],
     "accuracy": {"reference": "a >> 1", "exhaustive": true, "inputs": 8, "differing": 2, "differing_share": 0.25,
                  "first_difference": {"operands": {"a": "-1"}, "got": "0", "expected": "-1"}, "nan_mismatches": 0}})");
-  const std::string text = figures_text(run) + details_text(run);
+  const std::string text = facts_text(figure_facts(run)) + facts_text(detail_facts(run));
   for (const char* part : {"latency      100.0 cycles, 50.00 ns  (spread 0.1%)\n", "8.00 per cycle per SM, 2.1e+12",
                            "510.0 cycles, 255.0 ns for a = 1e-40 (denormal)", "on all 8 inputs", "2 differ (25%)",
                            "first at a=-1: 0, expected -1", "warps  1 chain  2 chains"}) {
     CHECK_MESSAGE(text.contains(part), text);
   }
   CHECK_FALSE(text.contains("NaN"));
+}
+
+TEST_CASE("a run's text shows margins, outputs, assumed operands and a figure's own listing") {
+  const Json run = run_with(R"({"assumed_operands": ["float x", "float s"], "sass": {"text": "F2FP R0, R1"},
+    "value": {"result": null, "operands": {"x": "1"}, "outputs": {"s": "0.84", "c": "0.54"}},
+    "throughput": {"margin": 0},
+    "latency": {"margin": 0.025, "sass": {"text": "F2F R0, R1", "instructions": 1, "opcodes": {"F2F": 1}}}})");
+  const std::string text =
+      facts_text(request_facts(run)) + facts_text(figure_facts(run)) + facts_text(detail_facts(run));
+  for (const char* part : {"ns  (spread 0.1%, margin 2.5%)\n", "margin 0.0%)\n", "assumed      float x, float s\n",
+                           "outputs      s=0.84, c=0.54\n",
+                           "The latency was timed with other instructions than the run's SASS: 1 F2F.\n"}) {
+    CHECK_MESSAGE(text.contains(part), text);
+  }
+  CHECK(sass_text(run, "plain") ==
+        "SASS, 10 instructions:\n  F2FP R0, R1\nSASS that gave the latency, 1 instruction:\n  F2F R0, R1\n");
+  CHECK(sass_text(run, "none").empty());
 }
 
 TEST_CASE("a diagnostic points into the user's own field") {

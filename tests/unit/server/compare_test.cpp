@@ -8,6 +8,7 @@
 
 #include "server/compare/comparison.hpp"
 #include "server/compare/export.hpp"
+#include "server/compare/markdown.hpp"
 #include "server/compare/sass_diff.hpp"
 #include "server/compare/text.hpp"
 
@@ -33,6 +34,8 @@ Json without_figures(Json run, const char* status, const Json& verdict) {
 }
 
 Json compare(const std::vector<Json>& runs) { return compare_runs(runs); }
+
+std::string markdown(const std::vector<Json>& runs) { return comparison_markdown(compare_runs(runs), runs); }
 
 bool same(std::string_view a, std::string_view b) { return NormalSass(a).same_code(NormalSass(b)); }
 
@@ -120,15 +123,93 @@ TEST_CASE("the same code is named as such, unless the figures differ") {
 
 TEST_CASE("free runs win, and runs without a figure take no part") {
   const Json free = without_figures(measured("f", 0, 0), "measured", "free");
-  const Json failed{{"status", "failed"}, {"error", {{"code", "compile_error"}}}};
+  const Json failed{{"title", "bad"}, {"status", "failed"}, {"error", {{"code", "compile_error"}}}};
   const Json result = compare({measured("x", 4, 128), free, failed});
-  CHECK(member(result, "winners.throughput.message") == "f wins: it is free (1 without a figure)");
+  CHECK(member(result, "winners.throughput.message") == "f wins: it is free (failed: bad)");
   CHECK(member(result["runs"][1], "throughput.ratio").is_null());
   CHECK(result["runs"][2]["latency"].is_null());
   CHECK(result["runs"][2]["diff"].is_null());
   CHECK_FALSE(result["differences"].dump().contains("gpu"));
   CHECK(member(compare({failed, measured("x", 4, 128)}), "winners.latency.outcome") == "unknown");
-  CHECK(comparison_markdown(result).contains("failed: compile\\_error"));
+  CHECK(markdown({free, failed}).contains("failed: compile\\_error"));
+}
+
+TEST_CASE("a finding names the runs that have no figure, and why") {
+  const auto finding = [](const std::vector<Json>& runs) { return text_at(compare(runs), "winners.latency.message"); };
+  const Json x = measured("x", 4, 128);
+  const auto y = [](const char* status, const Json& verdict) {
+    return without_figures(measured("y", 0, 0), status, verdict);
+  };
+  CHECK(finding({x, y("compiled", "verified")}) == "only x has a figure (not measured: y)");
+  CHECK(finding({x, y("measured", "unverified")}) == "only x has a figure (unverified: y)");
+  CHECK(finding({x, y("measured", "verified")}) == "only x has a figure (no figure: y)");
+  CHECK(finding({x, y("failed", "free")}) == "only x has a figure (failed: y)");
+  CHECK(finding({x, y("running", "free")}) == "only x has a figure (not finished: y)");
+  CHECK(finding({without_figures(x, "failed", nullptr), y("cancelled", nullptr)}) ==
+        "no run has a figure (cancelled: y; failed: x)");
+  CHECK(finding({x, without_figures(measured("y", 0, 0, "OP_x"), "failed", "verified")}) ==
+        "only x has a figure (failed: y)");
+
+  Json late = measured("y", 2, 1);
+  late.merge_patch({{"status", "failed"}, {"gpu", {{"name", "Small"}}}, {"latency", {{"ns", 4}}}});
+  CHECK(finding({x, late}) == "x wins: 2.00x as fast as y (failed after being timed: y)");
+  CHECK(hardware_of(std::vector<Json>{{{"status", "failed"}, {"arch", "sm_90"}}}).empty());
+}
+
+TEST_CASE("a figure with its own listing is compared by that, and has its margin beside it") {
+  const Json base = measured("x", 17, 16, "F2FP R0, R1");
+  Json other = measured("y", 17, 16, "F2FP R0, R1");
+  other["latency"]["margin"] = 0.02;
+  other["latency"]["sass"] = {{"text", "F2F R0, R1"}, {"instructions", 1}, {"opcodes", {{"F2F", 1}}}, {"registers", 2}};
+  const Json result = compare({base, other});
+  CHECK(member(result, "winners.latency.outcome") == "no_clear_difference");
+  CHECK(member(result, "winners.throughput.outcome") == "same_code");
+  CHECK(member(result["runs"][1], "latency.standing") == "no_clear_difference");
+  CHECK(member(result["runs"][1], "latency.sass") ==
+        Json{{"text", "F2F R0, R1"}, {"instructions", 1}, {"registers", 2}});
+  for (const char* part : {"| 17.00 | \u00B12.0% |", "| own listing |", "SASS: 1 F2F."})
+    CHECK(markdown({base, other}).contains(part));
+}
+
+TEST_CASE("a run of the earlier engine is named, with the command that runs it again") {
+  Json old = measured("x", 4, 128);
+  old.update({{"id", "old1"}, {"url", "http://[::1]:8642/runs/old1"}, {"toolchain", {{"opclock", "0.1.0"}}}});
+  Json fresh = old;
+  fresh.merge_patch({{"id", "new1"}, {"toolchain", {{"engine", 2}}}});
+  const Json waiting{{"id", "later"}, {"status", "queued"}, {"toolchain", nullptr}};
+  CHECK(compare({fresh, old, waiting})["earlier_engine"] == Json{"old1"});
+  CHECK(markdown({fresh, old})
+            .contains(R"(- An earlier engine measured x \[earlier engine\], and today's may answer otherwise. )"
+                      "To run it again: `opclock run --server 'http://[::1]:8642' --again old1`\n"));
+  CHECK_FALSE(markdown({fresh, fresh}).contains("earlier"));
+}
+
+TEST_CASE("Markdown holds all of a run, as text") {
+  Json run = measured("x", 4, 128);
+  run.merge_patch(Json::parse(R"({"title": "division", "status": "failed",
+    "request": {"expr": "float q = numerator_of_the_fraction / denominator_of_the_fraction; // exact\nreturn q;",
+                "flags": ["--use_fast_math", "-DSOME_LONG_NAME=12345"], "prelude": "/*\n```\n*/", "setup": "fill();"},
+    "value_cases": [{"class": "zero", "operand": "a", "value": "0", "cycles": 285, "ns": 144}],
+    "notes": [{"code": "n", "message": "Mind the gap."}], "error": {"code": "e", "message": "It went wrong."}})"));
+  for (const std::string& text :
+       {runs_markdown({&run, 1}), markdown({run, run}), markdown({measured("y", 8, 8), run})}) {
+    for (const char* part : {"denominator_of_the_fraction; // exact\n             return q;\n",
+                             "--use_fast_math, -DSOME_LONG_NAME=12345\n", "fill();", "144.0 ns for a = 0 (zero)",
+                             "Mind the gap.", "It went wrong.\n````\n"}) {
+      CHECK_MESSAGE(text.contains(part), text);
+    }
+  }
+}
+
+TEST_CASE("neither labels nor a failed point split a curve, but another engine does") {
+  std::vector<Json> runs(4, measured("x", 1, 1));
+  for (int at = 0; at < 4; ++at) runs[at]["request"]["sweep"] = {{"N", {at}}};
+  runs[0].merge_patch({{"status", "failed"}, {"gpu", nullptr}, {"latency", nullptr}, {"throughput", nullptr}});
+  runs[1].merge_patch({{"title", "odd"}, {"author", "kim"}, {"request", {{"title", "odd"}, {"tags", {"mine"}}}}});
+  runs[2]["toolchain"] = {{"opclock", "0.1.0"}, {"engine", 2}};
+  CHECK(compare(runs)["curves"].at(0)["points"].size() == 4);
+  runs[3]["toolchain"] = {{"opclock", "0.1.0"}};
+  CHECK(compare(runs)["curves"].at(0)["points"].size() == 3);
 }
 
 TEST_CASE("latencies of different kinds are not ranked") {

@@ -1,0 +1,106 @@
+#include "server/cli/sass_text.hpp"
+
+#include <format>
+
+#include "server/compare/export.hpp"
+#include "server/compare/sass_diff.hpp"
+#include "server/compare/table.hpp"
+#include "server/compare/text.hpp"
+
+namespace opclock {
+namespace {
+
+/// All but labels.
+std::string indented(std::string_view text) {
+  std::string lines;
+  for (const std::string_view line : lines_of(text))
+    lines += std::format("{}{}\n", line.ends_with(':') ? "" : "  ", line);
+  return lines;
+}
+
+std::string hoisted_text(const Json& sass) {
+  const std::string hoisted = text_at(sass, "hoisted");
+  return hoisted.empty() ? "" : "Done once, outside the loop:\n" + indented(hoisted);
+}
+
+std::string plain_text(const Json& sass, bool with_subroutines) {
+  const std::string whole = text_at(sass, "text");
+  const auto lines = lines_of(whole);
+  const std::size_t own = lines_before_subroutines(lines);
+  if (with_subroutines || own == lines.size()) return indented(whole) + hoisted_text(sass);
+  return std::format("{}  ... and {} in subroutines, which --sass full shows\n{}",
+                     indented({lines[0].begin(), lines[own].begin()}), text_at(sass, "subroutine_instructions"),
+                     hoisted_text(sass));
+}
+
+std::string annotated_text(const Json& sass) {
+  Table table{{{"label"},
+               {"path"},
+               {"instruction"},
+               {"stall", Column::Kind::number},
+               {"waits"},
+               {"sets"},
+               {"pipe"},
+               {"source"},
+               {"meaning"}}};
+  for (const Json& line : list_at(sass, "listing")) {
+    const std::string read = text_at(line, "read_barrier");
+    const std::string source = text_at(line, "source.field");
+    table.rows.push_back({text_at(line, "label"), member(line, "critical") == true ? "*" : "", text_at(line, "text"),
+                          text_at(line, "stall"), text_at(line, "wait"),
+                          text_at(line, "write_barrier") + (read.empty() ? "" : " read " + read), text_at(line, "pipe"),
+                          source.empty() ? "" : source + ":" + text_at(line, "source.line"), text_at(line, "meaning")});
+  }
+  return (table.rows.empty() ? "" : indented(to_text(table))) + hoisted_text(sass);
+}
+
+std::string listing_text(std::string_view heading, const Json& sass, std::string_view style) {
+  if (style == "none" || sass.is_null()) return "";
+  const std::string listing = style == "annotated" ? annotated_text(sass) : plain_text(sass, style == "full");
+  if (listing.empty()) return "";
+  const Json& count = member(sass, "instructions");
+  return std::format("{}, {} instruction{}:\n{}", heading, as_text(count), count == 1 ? "" : "s", listing);
+}
+
+}  // namespace
+
+std::string sass_text(const Json& run, std::string_view style) {
+  return listing_text("SASS", member(run, "sass"), style) + own_sass_text(run, style);
+}
+
+std::string own_sass_text(const Json& run, std::string_view style) {
+  std::string text;
+  for (const std::string& name : figures_with_own_listing(run))
+    text += listing_text("SASS that gave the " + name, member(run, name + ".sass"), style);
+  return text;
+}
+
+std::string sass_diff_text(const Json& baseline, const Json& entry) {
+  const std::string before = text_at(baseline, "sass.text");
+  const std::string after = text_at(entry, "sass.text");
+  const auto left = lines_of(before);
+  const auto right = lines_of(after);
+  std::size_t left_at = 0;
+  std::size_t right_at = 0;
+  const std::size_t left_own = lines_before_subroutines(left);
+  const std::size_t right_own = lines_before_subroutines(right);
+  bool subroutines_differ = false;
+  std::string text;
+  for (const Json& hunk : list_at(entry, "diff")) {
+    const bool removed = hunk.at("op") == "removed";
+    const bool added = hunk.at("op") == "added";
+    for (std::size_t count = hunk.at("lines"); count > 0; --count) {
+      if (removed ? left_at >= left_own : right_at >= right_own) {
+        subroutines_differ |= removed || added;
+      } else {
+        text +=
+            removed ? std::format("- {}\n", left[left_at]) : std::format("{} {}\n", added ? '+' : ' ', right[right_at]);
+      }
+      left_at += !added;
+      right_at += !removed;
+    }
+  }
+  return subroutines_differ ? text + "  ... and the subroutines differ, which --sass full shows\n" : text;
+}
+
+}  // namespace opclock
