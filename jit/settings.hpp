@@ -15,6 +15,8 @@ struct EngineSettings {
   unsigned gpu_idle_ms = 60'000;
   /// How long a GPU that failed stays out before it is tried again.
   unsigned gpu_retry_ms = 10'000;
+  /// How long a GPU may be idle before it has to show that it still gives a context.
+  unsigned gpu_check_ms = 60'000;
 };
 
 }  // namespace opclock

@@ -12,6 +12,7 @@ namespace opclock {
 namespace {
 
 constexpr std::size_t cache_bytes = std::size_t{16} << 20;
+constexpr int most_attempts = 3;
 
 std::string cache_key(const CompileJob& job) {
   return pack({job.source, pack(job.options), job.arch, job.want_ptx ? "ptx" : ""});
@@ -64,7 +65,7 @@ class CompilerPool::State {
 
   [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
 
-  std::future<CompileResult> submit(CompileJob job, JobControl control) {
+  std::future<CompileResult> submit(CompileJob job, const JobControl& control) {
     if (auto hit = compiler_unless(nullptr)->cached(job)) {
       std::promise<CompileResult> ready;
       ready.set_value(std::move(*hit));
@@ -72,7 +73,7 @@ class CompilerPool::State {
     }
     // A queue for each, so that a single run never waits for a batch's compile to end.
     WorkQueue& queue = control.background ? background_ : foreground_;
-    return queue.submit([this, job = std::move(job), control = std::move(control)] { return compile(job, control); });
+    return queue.submit([this, job = std::move(job), control] { return compile(job, control); }, control.owner);
   }
 
  private:
@@ -85,10 +86,13 @@ class CompilerPool::State {
 
   CompileResult compile(const CompileJob& job, const JobControl& control) {
     if (control.stop.stop_requested()) return std::unexpected(cancelled());
-    std::shared_ptr<Compiler> compiler;
-    for (int attempt = 0; attempt < 2; ++attempt) {
-      compiler = compiler_unless(compiler.get());
-      if (auto result = compiler->compile(job, control)) return std::move(*result);
+    std::shared_ptr<Compiler> ended;
+    for (int attempt = 1; attempt <= most_attempts; ++attempt) {
+      const std::shared_ptr<Compiler> compiler = compiler_unless(ended.get());
+      std::optional<CompileResult> result = compiler->compile(job, control);
+      if (!result) ended = compiler;
+      if (result && (*result || result->error().code != "compile_killed" || attempt == most_attempts))
+        return std::move(*result);
     }
     throw std::runtime_error("the compiler process keeps ending");
   }
@@ -109,8 +113,8 @@ CompilerPool::~CompilerPool() = default;
 
 const Toolkit& CompilerPool::toolkit() const { return state_->toolkit(); }
 
-std::future<CompileResult> CompilerPool::compile(CompileJob job, JobControl control) {
-  return state_->submit(std::move(job), std::move(control));
+std::future<CompileResult> CompilerPool::compile(CompileJob job, const JobControl& control) {
+  return state_->submit(std::move(job), control);
 }
 
 }  // namespace opclock

@@ -40,8 +40,8 @@ struct Compiled {
   std::string log;
 };
 
-/// The error is for a compile that did not end by itself: "compile_timeout", "compile_memory", "compile_crash" or
-/// "cancelled".
+/// The error is for a compile that did not end by itself: "compile_timeout", "compile_memory", "compile_crash",
+/// "compile_killed" (from outside, each time that it was tried) or "cancelled".
 using CompileResult = std::expected<Compiled, Error>;
 
 /// Compiles in confined child processes, as many at a time as the settings allow cores. Thread-safe.
@@ -55,7 +55,7 @@ class CompilerPool {
   [[nodiscard]] const Toolkit& toolkit() const;
 
   /// The future holds an exception if no compiler process could be started.
-  std::future<CompileResult> compile(CompileJob job, JobControl control);
+  std::future<CompileResult> compile(CompileJob job, const JobControl& control);
 
  private:
   class State;

@@ -79,6 +79,9 @@ Error CompilerProcess::failure(const Ending& ending, bool timed_out) const {
                                            "constexpr function or unrolled loop",
                                            settings_.compile_timeout_ms / 1000.0)};
   }
+  if (ending.signal == SIGKILL) {
+    return {"compile_killed", "the system kept killing the compiler, as it does when the machine runs out of memory"};
+  }
   // A failed allocation may end in any kind of crash, and a growing array asks for twice what it holds.
   if (ending.peak_bytes >> 20 > settings_.compile_memory_mb / 3) return out_of_memory(settings_.compile_memory_mb);
   return {"compile_crash", std::format("the compiler crashed ({}): the code may be nested too deeply, or an array too "

@@ -15,8 +15,6 @@ constexpr milliseconds writer_grace{400};
 /// How long the GPU waits for a run's next job, where letting another in between would cost a new context.
 constexpr milliseconds linger{20};
 
-constexpr milliseconds no_chore{std::chrono::hours(24)};
-
 }  // namespace
 
 GpuQueue::GpuQueue(const EngineSettings& settings, GpuInfo info, std::unique_ptr<Worker> standby)
@@ -78,6 +76,7 @@ void GpuQueue::serve(const std::stop_token& stop) {
     if (!taken.empty()) {
       GpuResult result = execute(*taken.front().job);
       last_use_ = last_job_ = std::chrono::steady_clock::now();
+      check_at_ = after_ms(settings_.gpu_check_ms);
       last_was_foreground_ = !taken.front().background;
       taken.front().result.set_value(std::move(result));
       // After a fault, the next run should find a context waiting.
@@ -106,12 +105,13 @@ bool GpuQueue::should_linger() const {
 
 Deadline GpuQueue::next_chore() const {
   if (!status().up) return retry_at_;
-  if (!worker_) return after_ms(no_chore.count());
-  return last_use_ + (writer_ != 0 && settings_.keep_warm ? writer_grace : milliseconds(settings_.gpu_idle_ms));
+  if (!worker_) return check_at_;
+  const milliseconds kept = writer_ != 0 && settings_.keep_warm ? writer_grace : milliseconds(settings_.gpu_idle_ms);
+  return std::min(check_at_, last_use_ + kept);
 }
 
 void GpuQueue::do_chore() {
-  const bool reopen = !status().up || (worker_ && writer_ != 0);
+  const bool reopen = !status().up || (worker_ && writer_ != 0) || std::chrono::steady_clock::now() >= check_at_;
   worker_.reset();
   if (reopen) open();
 }
@@ -144,6 +144,7 @@ bool GpuQueue::open() {
       worker->open(info_.uuid);
       if (settings_.keep_warm) standby_ = std::make_unique<Worker>(settings_.confine);
       worker_ = std::move(worker);
+      check_at_ = after_ms(settings_.gpu_check_ms);
       set_problem("");
       return true;
     } catch (const std::exception& error) {

@@ -16,7 +16,8 @@
 namespace opclock {
 
 /// One GPU: the jobs that wait for it, and the thread that runs them in a worker and replaces that worker after a
-/// fault, a writing run or a time of idleness. Thread-safe; no call may be in progress when it is destroyed.
+/// fault, a writing run or a time of idleness. It checks an idle GPU by making a context. Thread-safe; no call may be
+/// in progress when it is destroyed.
 class GpuQueue {
  public:
   /// `standby` is a worker that has not been opened, or null.
@@ -67,6 +68,7 @@ class GpuQueue {
   Deadline last_job_;
   Deadline last_use_;
   Deadline retry_at_;
+  Deadline check_at_ = after_ms(settings_.gpu_check_ms);
 
   std::jthread thread_;
 };

@@ -109,7 +109,7 @@ Ending Child::end() {
           .peak_bytes = static_cast<std::size_t>(usage.ru_maxrss) << 10};
 }
 
-void Child::lower_priority() const { setpriority(PRIO_PROCESS, pid_, 19); }
+void Child::lower_priority() const { setpriority(PRIO_PROCESS, pid_, getpriority(PRIO_PROCESS, 0) + 3); }
 
 void Child::limit_cores(unsigned cores) const {
   cpu_set_t chosen = allowed_cores();

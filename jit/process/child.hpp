@@ -40,7 +40,7 @@ class Child {
 
   [[nodiscard]] const Channel& channel() const { return channel_; }
 
-  /// Lets every process of normal priority go first.
+  /// On a busy core, the child then gets half the time of a process with our own priority.
   void lower_priority() const;
   /// Holds the child, and those it forks, to `cores` of the cores that we may use; 0 means all.
   void limit_cores(unsigned cores) const;

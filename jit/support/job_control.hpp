@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stop_token>
+#include <string>
 
 namespace opclock {
 
@@ -10,6 +11,8 @@ struct JobControl {
   std::stop_token stop;
   /// Background work (a batch) yields to the rest: it starts later, and runs at a lower CPU priority.
   bool background = false;
+  /// The run or batch that the work is for. Each gets an even share of the compilers.
+  std::string owner;
 };
 
 }  // namespace opclock

@@ -48,6 +48,7 @@ void add_serve(CLI::App& app) {
   add_engine_options(command, settings->engine);
   add_limit(command, "--gpu-idle-ms", settings->engine.gpu_idle_ms, "How long an idle worker keeps its GPU context");
   add_limit(command, "--gpu-retry-ms", settings->engine.gpu_retry_ms, "How long a GPU that failed stays out");
+  add_limit(command, "--gpu-check-ms", settings->engine.gpu_check_ms, "How often an idle GPU is checked");
   command.callback([settings] { serve(*settings); });
 }
 

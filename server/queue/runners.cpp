@@ -105,7 +105,7 @@ void Runners::run(const Claim& claim, bool background) {
   const std::stop_token stop = held_.at(claim.ticket).stop.get_token();
   lock.unlock();
 
-  const Outcome outcome = run_in_engine(claim, {stop, background});
+  const Outcome outcome = run_in_engine(claim, {stop, background, background ? claim.batch : claim.id});
   const std::chrono::duration<double> took = Clock::now() - start;
   const std::string code = text_at(outcome.result, "error.code");
   const auto store = [&] {

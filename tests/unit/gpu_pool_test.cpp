@@ -185,6 +185,17 @@ TEST_CASE("a GPU that fails is taken out, and comes back by itself") {
   CHECK(answer(pool, first) == "present");
 }
 
+TEST_CASE("a GPU that fails while idle is taken out, and a check leaves no context behind") {
+  const FakeMachine machine(two_gpus);
+  GpuPool pool({.gpu_idle_ms = 1, .gpu_retry_ms = 300, .gpu_check_ms = 300});
+  REQUIRE(pool.gpus()[0].up);
+  machine.describe(two_gpus + "broken 0");
+  CHECK(eventually([&] { return !pool.gpus()[0].up; }));
+  CHECK(pool.gpus()[1].up);
+  machine.describe(two_gpus);
+  CHECK(eventually([&] { return pool.gpus()[0].up && context_holders().empty(); }));
+}
+
 TEST_CASE("an idle GPU is left without a context") {
   const FakeMachine machine(one_gpu);
   GpuPool pool({.gpu_idle_ms = 500});
