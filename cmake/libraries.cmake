@@ -49,8 +49,6 @@ add_library(httplib STATIC ${PROJECT_BINARY_DIR}/httplib/httplib.cpp)
 # -I, not -isystem, so that this header comes ahead of the whole one beside the other libraries' headers.
 target_include_directories(httplib PUBLIC ${PROJECT_BINARY_DIR}/httplib)
 target_compile_definitions(httplib PUBLIC CPPHTTPLIB_LISTEN_BACKLOG=1024)
-# Every idle connection wakes at this interval, by default a hundred times a second.
-target_compile_definitions(httplib PUBLIC CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND=250000)
 target_compile_options(httplib PRIVATE -w)
 # TLS is for the command line, which may reach a daemon through a proxy.
 find_package(OpenSSL 3 REQUIRED COMPONENTS SSL)

@@ -2,6 +2,7 @@
 
 #include <httplib.h>
 #include <spdlog/spdlog.h>
+#include <strings.h>
 
 #include <cstring>
 #include <format>
@@ -9,7 +10,7 @@
 #include <list>
 #include <thread>
 
-#include "server/http/body.hpp"
+#include "server/http/client_socket.hpp"
 #include "server/http/dispatch.hpp"
 
 namespace opclock {
@@ -18,7 +19,12 @@ namespace {
 using namespace std::chrono_literals;
 using Handled = httplib::Server::HandlerResponse;
 
-constexpr std::size_t max_connections = 2000;
+constexpr std::size_t max_head_bytes = std::size_t{128} << 10;
+constexpr std::size_t max_body_bytes = std::size_t{4} << 20;
+/// With the sizes of its chunks.
+constexpr std::size_t max_encoded_body_bytes = 2 * max_body_bytes;
+/// Skipping a body lets its sender read the refusal.
+constexpr std::size_t max_skipped_bytes = 16 * max_body_bytes;
 
 const httplib::Headers safety_headers{
     {"Content-Security-Policy",
@@ -35,7 +41,8 @@ class ThreadPerConnection final : public httplib::TaskQueue {
   bool enqueue(std::function<void()> work) override {
     threads_.remove_if(
         [](const std::future<void>& thread) { return thread.wait_for(0s) == std::future_status::ready; });
-    if (threads_.size() >= max_connections) return false;
+    // Some belong to connections that have been cut off, or are about to be turned away.
+    if (threads_.size() >= 2 * OpenSockets::most) return false;
     try {
       threads_.push_back(std::async(std::launch::async, std::move(work)));
     } catch (const std::system_error&) {
@@ -48,6 +55,50 @@ class ThreadPerConnection final : public httplib::TaskQueue {
 
  private:
   std::list<std::future<void>> threads_;
+};
+
+/// httplib's server, on sockets of ours.
+class Server final : public httplib::Server {
+ public:
+  OpenSockets sockets;
+
+ private:
+  bool process_and_close_socket(socket_t number) override {
+    ClientSocket socket(number);
+    if (!sockets.add(socket)) return false;
+    while (socket.await_request() && answer(socket)) {
+    }
+    sockets.remove(socket);
+    return true;
+  }
+
+  /// Whether the connection can take another request: only if it is certain where this one has ended.
+  bool answer(ClientSocket& socket) {
+    Endpoint peer;
+    Endpoint own;
+    socket.get_remote_ip_and_port(peer.address, peer.port);
+    socket.get_local_ip_and_port(own.address, own.port);
+    std::string length;
+    const auto after_head = [&](httplib::Request& request) {
+      socket.allow(max_encoded_body_bytes);
+      // Or httplib would skip what is unread, and take all that follows a missing Content-Length for a body.
+      request.body_consumed_ = true;
+      if (request.has_header("Transfer-Encoding")) {
+        // httplib is lax about the sizes of chunks, so a proxy might see the body end elsewhere.
+        request.headers.erase("Connection");
+        request.set_header("Connection", "close");
+      } else {
+        length = request.get_header_value("Content-Length", "0");
+      }
+    };
+    bool closing = false;
+    socket.allow(max_head_bytes);
+    if (!process_request(socket, peer.address, peer.port, own.address, own.port, false, closing, after_head))
+      return false;
+    if (length == std::to_string(socket.bytes_read())) return !closing;
+    socket.linger(max_skipped_bytes);
+    return false;
+  }
 };
 
 Call to_call(const httplib::Request& request) {
@@ -69,16 +120,14 @@ std::string read_body(const httplib::Request& request, const httplib::ContentRea
   if (request.is_multipart_form_data())
     throw Refusal("bad_request", "The body is a multipart form. Send JSON, as `curl -d @FILE` does.");
   std::string body;
-  const bool whole = !request.has_header("Content-Length") || reader([&](const char* data, std::size_t size) {
-    body.append(data, size);
-    return true;
-  });
-  if (!whole) throw Refusal("bad_request", "The body was cut off, or is compressed.");
+  const bool whole =
+      reader([&](const char* data, std::size_t size) { return body.append(data, size).size() <= max_body_bytes; });
+  if (body.size() > max_body_bytes) throw Refusal(too_large());
+  if (!whole) throw Refusal("bad_request", "The body was cut off, came too slowly, is compressed or has bad chunks.");
   return body;
 }
 
-/// `ticket` is held until the last byte has gone out.
-void send(Reply reply, httplib::Response& response, const std::shared_ptr<void>& ticket) {
+void send(Reply reply, httplib::Response& response) {
   response.status = reply.status;
   reply.headers.emplace("Cache-Control", "no-store");
   for (const auto& [name, value] : reply.headers) response.set_header(name, value);
@@ -87,37 +136,30 @@ void send(Reply reply, httplib::Response& response, const std::shared_ptr<void>&
     return;
   }
   const std::string content_type = reply.content_type;
-  response.set_chunked_content_provider(
-      content_type, [reply = std::move(reply), ticket](std::size_t, httplib::DataSink& sink) mutable {
-        try {
-          for (; !reply.body.empty(); reply.body = reply.more()) {
-            if (!sink.write(reply.body.data(), reply.body.size())) return false;
-          }
-        } catch (const std::exception& error) {
-          spdlog::error("an answer was cut off: {}", error.what());
-          return false;
-        }
-        sink.done();
-        return true;
-      });
+  response.set_chunked_content_provider(content_type,
+                                        [reply = std::move(reply)](std::size_t, httplib::DataSink& sink) mutable {
+                                          try {
+                                            for (; !reply.body.empty(); reply.body = reply.more()) {
+                                              if (!sink.write(reply.body.data(), reply.body.size())) return false;
+                                            }
+                                          } catch (const std::exception& error) {
+                                            spdlog::error("an answer was cut off: {}", error.what());
+                                            return false;
+                                          }
+                                          sink.done();
+                                          return true;
+                                        });
 }
 
 Handled check_length(const httplib::Request& request, httplib::Response& response) {
-  if (request.has_header("Transfer-Encoding")) {
-    // This httplib mishandles bad chunk sizes, so it must not skip the body either. A provider that fails makes it
-    // close the connection instead.
-    const_cast<httplib::Request&>(request).body_consumed_ = true;
-    const Reply reply = error_reply({"length_required", "Send the body with a Content-Length, not in chunks."});
-    response.status = reply.status;
-    response.set_content_provider(reply.body.size(), reply.content_type,
-                                  [reply](std::size_t, std::size_t, httplib::DataSink& sink) {
-                                    sink.write(reply.body.data(), reply.body.size());
-                                    return false;
-                                  });
-    return Handled::Handled;
+  const std::size_t encodings = request.get_header_value_count("Transfer-Encoding");
+  if (encodings > 1 || strcasecmp(request.get_header_value("Transfer-Encoding", "chunked").c_str(), "chunked") != 0) {
+    send(error_reply({"bad_request", "The only Transfer-Encoding that is understood is chunked."}), response);
+  } else if (request.get_header_value_u64("Content-Length") > max_body_bytes) {
+    send(error_reply(too_large()), response);
+  } else {
+    return Handled::Unhandled;
   }
-  if (request.get_header_value_u64("Content-Length") <= max_body_bytes) return Handled::Unhandled;
-  send(error_reply(too_large()), response, nullptr);
   return Handled::Handled;
 }
 
@@ -127,11 +169,11 @@ Handled explain_error(const httplib::Request& request, httplib::Response& respon
   const int status = response.status;
   if (status != 404) {
     send(error_reply({status == 413 || status == 414 ? "too_large" : "bad_request", httplib::status_message(status)}),
-         response, nullptr);
+         response);
   } else if (request.method == "GET" && !request.path.starts_with("/api/")) {
-    send(missing_page(), response, nullptr);
+    send(missing_page(), response);
   } else {
-    send(error_reply({"not_found", "No route has that method and path. /openapi.json lists them."}), response, nullptr);
+    send(error_reply({"not_found", "No route has that method and path. /openapi.json lists them."}), response);
   }
   response.status = status;
   return Handled::Handled;
@@ -140,25 +182,21 @@ Handled explain_error(const httplib::Request& request, httplib::Response& respon
 }  // namespace
 
 struct HttpServer::Parts {
-  httplib::Server server;
+  Server server;
   int port = 0;
-  /// Each long answer that is going out holds a copy.
-  std::shared_ptr<void> ticket = std::make_shared<int>();
   std::jthread listener;
 
   void add(Service& service, const Route& route) {
     const std::string path(route.path);
     if (route.method == "GET") {
-      server.Get(path, [this, &service, route](const httplib::Request& request, httplib::Response& response) {
-        const auto held = ticket;
-        send(dispatch(service, route, to_call(request), [] { return ""; }), response, held);
+      server.Get(path, [&service, route](const httplib::Request& request, httplib::Response& response) {
+        send(dispatch(service, route, to_call(request), [] { return ""; }), response);
       });
       return;
     }
-    const auto handler = [this, &service, route](const httplib::Request& request, httplib::Response& response,
-                                                 const httplib::ContentReader& reader) {
-      const auto held = ticket;
-      send(dispatch(service, route, to_call(request), [&] { return read_body(request, reader); }), response, held);
+    const auto handler = [&service, route](const httplib::Request& request, httplib::Response& response,
+                                           const httplib::ContentReader& reader) {
+      send(dispatch(service, route, to_call(request), [&] { return read_body(request, reader); }), response);
     };
     if (route.method == "POST") server.Post(path, handler);
     if (route.method == "PATCH") server.Patch(path, handler);
@@ -175,10 +213,7 @@ HttpServer::HttpServer(const std::string& host, int port) : parts_(std::make_uni
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   });
   server.set_tcp_nodelay(true);
-  server.set_keep_alive_max_count(10'000);
-  server.set_write_timeout(30s);
-  // Only what is skipped can be longer than max_body_bytes. Skipping it lets the sender read the refusal.
-  server.set_payload_max_length(16 * max_body_bytes);
+  server.set_payload_max_length(max_encoded_body_bytes);
   server.set_default_headers(safety_headers);
   server.set_pre_routing_handler(check_length);
   server.set_error_handler(explain_error);
@@ -210,9 +245,7 @@ void HttpServer::start(Service& service) {
 }
 
 void HttpServer::stop() {
-  const auto deadline = std::chrono::steady_clock::now() + 10s;
-  while (parts_->ticket.use_count() > 1 && std::chrono::steady_clock::now() < deadline)
-    std::this_thread::sleep_for(10ms);
+  parts_->server.sockets.close(10s);
   parts_->server.stop();
   parts_->listener.join();
 }

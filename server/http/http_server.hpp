@@ -18,7 +18,7 @@ class HttpServer {
 
   /// Answers on threads of its own until `stop`, which must come before the service ends.
   void start(Service& service);
-  /// Gives the answers under way a few seconds to go out.
+  /// Drops the requests that are still arriving, and gives the answers under way a few seconds to go out.
   void stop();
 
  private:

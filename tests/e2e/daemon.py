@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -53,9 +54,9 @@ class Reply:
 class Daemon:
     """`opclock serve OPTIONS` on a free loopback port and a folder of its own. Use `with`, or call close()."""
 
-    def __init__(self, *options, executable=OPCLOCK, env=None, database=None):
+    def __init__(self, *options, executable=OPCLOCK, env=None, database=None, data=None):
         self.folder = Path(tempfile.mkdtemp(prefix="opclock-test-"))
-        self.store = ["--database", database] if database else ["--data", str(self.folder / "data")]
+        self.store = ["--database", database] if database else ["--data", str(data or self.folder / "data")]
         self.options = [str(option) for option in options]
         self.executable = executable
         self.env = environment({"STAND_IN_FLAGS": str(self.folder)} | (env or {}))
@@ -124,6 +125,15 @@ class Daemon:
             return Reply(answer.status, answer.headers, answer.read().decode(errors="replace"))
         finally:
             connection.close()
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE_S)
+
+    def raw(self, data):
+        """All that the daemon sends back before it closes the connection."""
+        with self.connect() as connection, connection.makefile() as answer:
+            connection.sendall(data)
+            return answer.read()
 
     def get(self, path, headers=None):
         """The JSON of a call that must succeed."""

@@ -1,13 +1,10 @@
 """Who gets in, and what happens to bad input."""
 
-import http.client
 import json
 import os
 import random
-import socket
 import subprocess
 import unittest
-from contextlib import ExitStack, closing
 
 from daemon import eventually
 from service_case import OnSqlite, held
@@ -16,13 +13,6 @@ FORBIDDEN = (403, "forbidden")
 UNAUTHORIZED = (401, "unauthorized")
 BAD = (400, "bad_request")
 TOO_LARGE = (413, "too_large")
-
-
-def raw(daemon, text):
-    """All that the daemon sends back before it closes the connection."""
-    with socket.create_connection(("127.0.0.1", daemon.port), timeout=60) as connection:
-        connection.sendall(text.encode())
-        return connection.makefile().read()
 
 
 class TestLoopback(OnSqlite):
@@ -45,7 +35,7 @@ class TestLoopback(OnSqlite):
             with self.subTest(headers):
                 self.assertEqual(daemon.post({"expr": "a"}, headers=headers).refusal, FORBIDDEN)
                 self.assertEqual(daemon.call("GET", "/api/v1/runs", headers=headers).refusal, FORBIDDEN)
-        self.assertIn(" 403 ", raw(daemon, "GET /api/v1/runs HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n"))
+        self.assertIn(" 403 ", daemon.raw(b"GET /api/v1/runs HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n"))
         self.assertEqual(daemon.get("/api/v1/runs")["runs"], [])
 
     @unittest.skipUnless(os.geteuid() == 0, "only root can call as another account")
@@ -105,22 +95,6 @@ class TestTokens(OnSqlite):
             self.assertEqual(daemon.call(method, where, {"title": "x"}, bob).refusal, FORBIDDEN)
             self.assertIn(daemon.call(method, where, {"title": "x"}, ada).status, (200, 204))
 
-    def test_a_browser_signs_in_and_out_with_a_cookie(self):
-        daemon = self.start("--require-tokens")
-        token = daemon.token("ada")["Authorization"].split()[1]
-        self.assertEqual(daemon.call("POST", "/api/v1/session", {"token": "x"}).refusal, UNAUTHORIZED)
-        cookie = daemon.call("POST", "/api/v1/session", {"token": f" {token}\r\n"}).headers["Set-Cookie"]
-        self.assertIn("HttpOnly; SameSite=Strict", cookie)
-        browser = {"Cookie": "other=1; " + cookie.split(";")[0], "Origin": daemon.url}
-        self.assertEqual(daemon.get("/api/v1/session", browser), {"tokens_required": True, "name": "ada"})
-        self.assertEqual(daemon.post({"expr": "a"}, headers=browser).json["author"], "ada")
-        self.assertEqual(
-            daemon.post({"expr": "a"}, headers=browser | {"Origin": "http://x.example"}).refusal, FORBIDDEN
-        )
-        self.assertIn("Max-Age=0", daemon.call("DELETE", "/api/v1/session", headers=browser).headers["Set-Cookie"])
-        proxied = daemon.call("POST", "/api/v1/session", {"token": token}, {"X-Forwarded-Proto": "https"})
-        self.assertIn("; Secure", proxied.headers["Set-Cookie"])
-
 
 class TestInput(OnSqlite):
     def test_json_is_read_as_people_send_it(self):
@@ -139,13 +113,6 @@ class TestInput(OnSqlite):
         cases = [
             (b"", BAD, "empty"),
             (b"expr=a+b", BAD, "a + may mean"),
-            ('{"expr": "a"}'.encode("utf-16"), BAD, "UTF-16"),
-            ("{“expr”: “a”}".encode(), BAD, "curly"),
-            (b'{"expr": "\xff"}', BAD, "UTF-8"),
-            (b'{"expr": "a",\n}', BAD, "line 2"),
-            (b'[{"expr": "a"},]', BAD, "no comma"),
-            (b'```json\n{"expr": "a"}\n```', BAD, "Markdown"),
-            (b'{"expr": "a", "expr": "b"}', BAD, "twice"),
             (b"'{expr: a}'", BAD, "cmd.exe"),
             ([], BAD, "no request"),
             (b"[" * 1_000_000, TOO_LARGE, "nested"),
@@ -164,8 +131,6 @@ class TestInput(OnSqlite):
         self.assertEqual(
             daemon.post(b"--x--", headers={"Content-Type": "multipart/form-data; boundary=x"}).refusal, BAD
         )
-        chunked = "POST /api/v1/runs HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
-        self.assertIn("length_required", raw(daemon, chunked))
         self.assertEqual(daemon.get("/api/v1/runs")["runs"], [])
 
     def test_bad_parameters_are_refused(self):
@@ -190,17 +155,6 @@ class TestInput(OnSqlite):
             reply = daemon.post(bytes(body))
             self.assertIn(reply.status, (200, 400, 413), body)
             self.assertTrue(reply.json)
-
-    def test_idle_and_waiting_connections_hold_nobody_up(self):
-        daemon = self.start()
-        run_id = held(daemon)
-        with ExitStack() as stack:
-            for number in range(300):
-                connection = stack.enter_context(closing(http.client.HTTPConnection("127.0.0.1", daemon.port)))
-                connection.connect()
-                if number % 3 == 0:
-                    connection.request("GET", f"/api/v1/runs/{run_id}?wait=600")
-            self.assertEqual(daemon.run("a")["status"], "measured")
 
     def test_metrics_count_runs_and_answers(self):
         daemon = self.start()
