@@ -1,7 +1,11 @@
+#include <csignal>
+
 #include "jit/process/child_roles.hpp"
 #include "server/cli/command_line.hpp"
 
 int main(int argc, char** argv) {
   if (const auto status = opclock::run_child_role(argc, argv)) return *status;
+  // A write past a file size limit is then an error, like any other on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   return opclock::run_command_line(argc, argv);
 }

@@ -1,75 +1,59 @@
 #include "server/cli/input_files.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <format>
-#include <fstream>
 #include <stdexcept>
 
-#include "server/compare/text.hpp"
+#include "server/input/json_reader.hpp"
+#include "server/input/slips.hpp"
 
 namespace opclock {
 namespace {
 
 constexpr std::size_t max_file_mb = 64;
-constexpr int max_depth = 16;
 
-/// Comments are allowed. The depth is capped, since copying a very deep value overflows the stack.
-Json parse(std::string_view text, const std::string& path, bool allow_exceptions) {
-  const auto limit_depth = [&path](int depth, Json::parse_event_t, const Json&) {
-    if (depth > max_depth) throw std::runtime_error(std::format("{} is nested more than {} deep", path, max_depth));
-    return true;
-  };
-  try {
-    return Json::parse(text, limit_depth, allow_exceptions, true);
-  } catch (const Json::exception& error) {
-    const std::string_view reason = error.what();
-    throw std::runtime_error(std::format("{}: {}", path, one_line(reason.substr(reason.find("] ") + 2), 300)));
+std::string read_bytes(const std::string& path) {
+  std::ifstream file = open_input(path);
+  std::string bytes;
+  for (std::array<char, 65536> block{}; file;) {
+    file.read(block.data(), block.size());
+    bytes.append(block.data(), file.gcount());
+    if (bytes.size() > max_file_mb << 20)
+      throw std::runtime_error(std::format("{} is over {} MB", input_name(path), max_file_mb));
   }
-}
-
-std::vector<Json> parse_values(std::string_view text, const std::string& path) {
-  const auto lines = lines_of(text);
-  const auto is_blank = [](std::string_view line) {
-    const std::string words = one_line(line);
-    return words.empty() || words.starts_with("//");
-  };
-  const auto first = std::ranges::find_if_not(lines, is_blank);
-  if (first == lines.end()) return {};
-  if (!parse(*first, path, false).is_object()) {
-    Json whole = parse(text, path, true);
-    return whole.is_array() ? std::move(whole.get_ref<Json::array_t&>()) : std::vector<Json>(1, whole);
-  }
-  std::vector<Json> values;
-  for (std::size_t line = 0; line < lines.size(); ++line) {
-    if (!is_blank(lines[line])) values.push_back(parse(lines[line], std::format("{}, line {}", path, line + 1), true));
-  }
-  return values;
+  return bytes;
 }
 
 }  // namespace
 
-std::string read_text_file(const std::string& path) {
+std::string input_name(const std::string& path) { return path == "-" ? "the standard input" : path; }
+
+std::ifstream open_input(const std::string& path) {
   std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  std::string text;
-  for (std::array<char, 65536> block{}; file;) {
-    file.read(block.data(), block.size());
-    text.append(block.data(), file.gcount());
-    if (text.size() > max_file_mb << 20) throw std::runtime_error(std::format("{} is over {} MB", path, max_file_mb));
-  }
-  if (!file.eof()) throw std::runtime_error(std::format("cannot read {}: {}", path, std::strerror(errno)));
-  if (text.contains('\0')) throw std::runtime_error(std::format("{} is UTF-16 or binary; save it as UTF-8", path));
+  // A folder opens, and fails only when it is read.
+  file.peek();
+  if (file.fail()) throw std::runtime_error(std::format("cannot read {}: {}", input_name(path), std::strerror(errno)));
+  file.exceptions(std::ios::badbit);
+  return file;
+}
+
+std::string read_text_file(const std::string& path) {
+  std::string text = read_bytes(path);
+  if (const auto cause = why_not_text(text)) throw std::runtime_error(std::format("{} {}", input_name(path), *cause));
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
 }
 
 std::vector<Json> read_json_objects(const std::string& path) {
-  std::vector<Json> values = parse_values(read_text_file(path), path);
-  if (values.empty()) throw std::runtime_error(std::format("{} is empty", path));
+  const std::string name = input_name(path);
+  auto whole = read_json(read_bytes(path), name);
+  if (!whole) throw std::runtime_error(whole.error().message);
+  std::vector<Json> values = whole->is_array() ? std::move(whole->get_ref<Json::array_t&>()) : std::vector(1, *whole);
+  if (values.empty()) throw std::runtime_error(std::format("{} is empty", name));
   for (std::size_t at = 0; at < values.size(); ++at) {
-    if (!values[at].is_object()) throw std::runtime_error(std::format("{}: entry {} is not an object", path, at + 1));
+    if (!values[at].is_object()) throw std::runtime_error(std::format("{}: entry {} is not an object", name, at + 1));
   }
   return values;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fstream>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,11 @@ namespace opclock {
 
 // "-" is the standard input. Failures are thrown, with the file's name.
 
+/// What messages call it.
+std::string input_name(const std::string& path);
+std::ifstream open_input(const std::string& path);
+
+/// UTF-8, without a byte-order mark.
 std::string read_text_file(const std::string& path);
 
 /// The objects in a file that holds one, an array of them, or one after another as in JSON Lines. Never empty.

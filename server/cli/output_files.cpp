@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <csignal>
 #include <format>
 #include <fstream>
 #include <iostream>
@@ -45,6 +44,8 @@ OutputFile::OutputFile(std::string path, const std::vector<fs::path>& inputs, Re
       throw std::runtime_error(std::format("{}: that would write over the input {}", attempt, input.string()));
     }
   }
+  // If it is closed, the next file or socket that is opened takes its place.
+  if (path_ == "-") checked(fcntl(STDOUT_FILENO, F_GETFD), "cannot write the output");
   if (path_ == "-" || fs::is_other(path_)) return;
   if (fs::is_directory(path_)) throw std::runtime_error(attempt + ": it is a folder");
   target_ = resolved(path_);
@@ -53,8 +54,6 @@ OutputFile::OutputFile(std::string path, const std::vector<fs::path>& inputs, Re
 }
 
 void OutputFile::write(const std::function<void(std::ostream&)>& fill) const {
-  // A file size limit is then an error like a full disk, and leaves nothing behind.
-  std::signal(SIGXFSZ, SIG_IGN);
   if (path_ == "-") return fill_stream(std::ostream(std::cout.rdbuf()), fill, "cannot write the output");
   const std::string attempt = "cannot write " + path_;
   if (target_.empty()) return fill_stream(std::ofstream(path_, std::ios::binary), fill, attempt);

@@ -28,7 +28,7 @@ using LockFile = std::unique_ptr<std::FILE, Release<std::fclose>>;
 LockFile lock_data_folder(const StoreSettings& store) {
   if (!store.database.empty()) return nullptr;
   create_sqlite_file(store);
-  LockFile file(std::fopen((store.data / "daemon.lock").c_str(), "ae"));
+  LockFile file(std::fopen(store.lock_file().c_str(), "ae"));
   if (!file) throw std::runtime_error(std::format("cannot write in {}", store.data.string()));
   if (flock(fileno(file.get()), LOCK_EX | LOCK_NB) != 0) {
     throw std::runtime_error(
@@ -51,8 +51,6 @@ void prepare_process() {
   spdlog::cfg::load_env_levels();
   // With an arena for each thread, freed memory would pile up in hundreds of them.
   mallopt(M_ARENA_MAX, 4);
-  // A write past a file size limit is then an error, like any other on a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 8192));
@@ -97,6 +95,7 @@ void serve(const ServeSettings& settings) {
   HttpServer http(settings.host, settings.port);
   const LockFile lock = lock_data_folder(settings.store);
   Service service{settings};
+  service.database.keep_reserve();
   service.database.listen();
   report_start(service, http.port());
   http.start(service);

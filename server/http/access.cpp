@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <format>
 
+#include "server/store/tokens.hpp"
+
 namespace opclock {
 namespace {
 
@@ -74,7 +76,11 @@ void check_origin(const Call& call, const ServeSettings& settings) {
 
 std::string presented_token(const Call& call) {
   const std::string authorization = call.header("authorization");
-  if (strncasecmp(authorization.c_str(), "Bearer ", 7) == 0) return authorization.substr(authorization.rfind(' ') + 1);
+  return strncasecmp(authorization.c_str(), "Bearer ", 7) == 0 ? authorization.substr(authorization.rfind(' ') + 1)
+                                                               : "";
+}
+
+std::string presented_session(const Call& call) {
   const std::string cookies = "; " + call.header("cookie");
   const std::string marker = std::format("; {}=", cookie_name);
   const std::size_t found = cookies.find(marker);
@@ -83,11 +89,10 @@ std::string presented_token(const Call& call) {
   return cookies.substr(start, cookies.find(';', start) - start);
 }
 
-std::string session_cookie(const Call& call, std::string_view token) {
-  constexpr int lifetime_s = 90 * 24 * 3600;
+std::string session_cookie(const Call& call, std::string_view session) {
   const bool secure = call.base_url.starts_with("https:") || call.header("origin").starts_with("https:");
-  return std::format("{}={}; Path=/; HttpOnly; SameSite=Strict; Max-Age={}{}", cookie_name, token,
-                     token.empty() ? 0 : lifetime_s, secure ? "; Secure" : "");
+  return std::format("{}={}; Path=/; HttpOnly; SameSite=Strict; Max-Age={}{}", cookie_name, session,
+                     session.empty() ? 0 : session_lifetime.count(), secure ? "; Secure" : "");
 }
 
 std::string base_url(const Call& call, const ServeSettings& settings) {

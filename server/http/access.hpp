@@ -16,11 +16,12 @@ bool tokens_required(const ServeSettings& settings);
 /// that came through a proxy.
 void check_origin(const Call& call, const ServeSettings& settings);
 
-/// From the bearer header or the cookie; empty if there is none.
+/// From the bearer header, and from the cookie; empty if there is none.
 std::string presented_token(const Call& call);
+std::string presented_session(const Call& call);
 
-/// The value of Set-Cookie. An empty token signs out.
-std::string session_cookie(const Call& call, std::string_view token);
+/// The value of Set-Cookie. An empty session clears the cookie.
+std::string session_cookie(const Call& call, std::string_view session);
 
 /// What the call's links start with.
 std::string base_url(const Call& call, const ServeSettings& settings);

@@ -5,6 +5,7 @@
 #include <format>
 #include <sstream>
 
+#include "server/input/slips.hpp"
 #include "server/store/record.hpp"
 
 namespace opclock {
@@ -73,15 +74,13 @@ Json error_json(const Error& error) {
 
 Reply error_reply(const Error& error) {
   static const std::map<std::string_view, int> statuses{
-      {"unauthorized", 401}, {"forbidden", 403},  {"not_found", 404}, {"conflict", 409},    {"length_required", 411},
-      {"too_large", 413},    {"queue_full", 429}, {"internal", 500},  {"unavailable", 503}, {"disk_full", 507}};
+      {"unauthorized", 401}, {"forbidden", 403}, {"not_found", 404},   {"conflict", 409}, {"too_large", 413},
+      {"queue_full", 429},   {"internal", 500},  {"unavailable", 503}, {"disk_full", 507}};
   Reply reply = json_reply(error_json(error));
   reply.status = statuses.contains(error.code) ? statuses.at(error.code) : 400;
   if (reply.status == 401) reply.headers["WWW-Authenticate"] = "Bearer";
   if (reply.status == 429 || reply.status == 503) reply.headers["Retry-After"] = "2";
   return reply;
 }
-
-bool is_text(const std::string& bytes) { return !bytes.contains('\0') && Json::parse(json_text(bytes)) == bytes; }
 
 }  // namespace opclock

@@ -68,7 +68,4 @@ Reply table_reply(std::string_view format, std::string body);
 Json error_json(const Error& error);
 Reply error_reply(const Error& error);
 
-/// Whether this is UTF-8 with no NUL, which both databases can hold.
-bool is_text(const std::string& bytes);
-
 }  // namespace opclock

@@ -36,6 +36,10 @@ Reply session_reply(const Service& service, const std::optional<std::string>& ow
 
 Reply who_am_i(Service& service, const Call& call) { return session_reply(service, call.owner); }
 
+void close_presented_session(Service& service, const Call& call) {
+  if (const std::string session = presented_session(call); !session.empty()) close_session(service.database, session);
+}
+
 Reply sign_in(Service& service, const Call& call) {
   const Json body = json_body(call);
   if (!body.contains("token") || !body["token"].is_string()) throw Refusal("bad_request", R"(Send {"token": "..."}.)");
@@ -44,12 +48,14 @@ Reply sign_in(Service& service, const Call& call) {
   std::erase_if(token, [](unsigned char letter) { return std::isspace(letter) != 0; });
   const auto owner = token_owner(service.database, token);
   if (!owner) throw Refusal("unauthorized", "That token is wrong, or has been revoked.");
+  close_presented_session(service, call);
   Reply reply = session_reply(service, owner);
-  reply.headers["Set-Cookie"] = session_cookie(call, token);
+  reply.headers["Set-Cookie"] = session_cookie(call, open_session(service.database, token));
   return reply;
 }
 
-Reply sign_out(Service&, const Call& call) {
+Reply sign_out(Service& service, const Call& call) {
+  close_presented_session(service, call);
   return {.status = 204, .headers = {{"Set-Cookie", session_cookie(call, "")}}};
 }
 

@@ -7,6 +7,7 @@
 
 #include "server/compare/text.hpp"
 #include "server/http/access.hpp"
+#include "server/input/slips.hpp"
 #include "server/store/tokens.hpp"
 
 namespace opclock {
@@ -16,14 +17,18 @@ void admit(Service& service, const Route& route, Call& call) {
   if (route.access == Route::Access::probe) return;
   check_origin(call, service.settings);
   if (!tokens_required(service.settings)) return;
-  const std::string token = presented_token(call);
-  const bool cares = route.access == Route::Access::member || route.path.starts_with("/api/");
-  if (cares && !token.empty()) call.owner = token_owner(service.database, token);
-  if (route.access == Route::Access::member && !call.owner) {
-    throw Refusal("unauthorized", token.empty() ? "This daemon needs a token, as `Authorization: Bearer TOKEN`. Its "
-                                                  "operator makes one with `opclock token add NAME`."
-                                                : "That token is wrong, or has been revoked.");
+  if (route.access != Route::Access::member && !route.path.starts_with("/api/")) return;
+  std::string cause =
+      "This daemon needs a token, as `Authorization: Bearer TOKEN`. Its operator makes one with `opclock token add "
+      "NAME`.";
+  if (const std::string token = presented_token(call); !token.empty()) {
+    call.owner = token_owner(service.database, token);
+    cause = "That token is wrong, or has been revoked.";
+  } else if (const std::string session = presented_session(call); !session.empty()) {
+    call.owner = session_owner(service.database, session);
+    cause = "The session has ended. Sign in again.";
   }
+  if (route.access == Route::Access::member && !call.owner) throw Refusal("unauthorized", cause);
 }
 
 void check_parameters(const Route& route, const Call& call) {

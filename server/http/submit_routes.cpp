@@ -4,10 +4,10 @@
 #include <format>
 
 #include "server/compare/text.hpp"
-#include "server/http/body.hpp"
 #include "server/http/routes.hpp"
 #include "server/http/views.hpp"
 #include "server/http/waiting.hpp"
+#include "server/input/json_reader.hpp"
 #include "server/queue/submission.hpp"
 
 namespace opclock {
@@ -139,7 +139,7 @@ Reply cancel_batch(Service& service, const Call& call) {
 }  // namespace
 
 Json json_body(const Call& call) {
-  auto body = parse_body(call.body);
+  auto body = read_json(call.body, "The body", {.depth = 8, .members = 64, .values = 100'000});
   if (!body) throw Refusal(body.error());
   return std::move(*body);
 }

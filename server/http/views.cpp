@@ -30,7 +30,7 @@ Json head_of(const RunRecord& run, const std::string& base_url) {
 std::string result_of(const RunRecord& run, Detail detail, const std::vector<FleetGpu>& gpus) {
   if (run.ended()) return detail == Detail::summary ? run.ending.summary : decompress(run.ending.result);
   if (!run.partial.empty()) return detail == Detail::summary ? summary_text(Json::parse(run.partial)) : run.partial;
-  Json result = Json::object();
+  Json result{{"notes", Json::parse(run.notes)}};
   if (!is_served(run.target, gpus)) {
     result["notes"].push_back(
         {{"code", "gpu_away"}, {"message", "Every GPU that fits is away. The run waits for one."}});

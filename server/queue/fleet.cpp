@@ -102,6 +102,21 @@ std::vector<Request> for_each_model(const Request& request, const std::vector<Fl
   return requests;
 }
 
+Json skipped_model_notes(const Request& request, const std::vector<FleetGpu>& gpus) {
+  std::set<std::string> told;
+  for (const Request& one : for_each_model(request, gpus)) told.insert(one.gpu);
+  Json notes = Json::array();
+  for (const auto& [status, box] : gpus) {
+    if (!told.insert(status.info.name).second) continue;
+    const std::string cause = gpu_fits(status.info, "", request.arch)
+                                  ? std::format("it is down on {}: {}", box, status.problem)
+                                  : std::format("it is {}, and the request is for {}", status.info.arch, request.arch);
+    notes.push_back(
+        {{"code", "gpu_skipped"}, {"message", std::format("The {} was skipped, as {}.", status.info.name, cause)}});
+  }
+  return notes;
+}
+
 Fleet::Fleet(Database& database, Engine& engine, const std::string& box)
     : database_(database), engine_(engine), box_(box.empty() ? host_name() : box), daemon_(random_id()) {}
 

@@ -31,6 +31,8 @@ bool is_served(const std::string& target, const std::vector<FleetGpu>& gpus);
 
 /// For `"gpu": "all"`: a request for each model that is up and runs the request's architecture.
 std::vector<Request> for_each_model(const Request& request, const std::vector<FleetGpu>& gpus);
+/// A note for each model that for_each_model leaves out.
+Json skipped_model_notes(const Request& request, const std::vector<FleetGpu>& gpus);
 
 /// The GPUs of this box, and of the others that share its database. Thread-safe.
 class Fleet {

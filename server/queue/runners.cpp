@@ -105,8 +105,9 @@ void Runners::run(const Claim& claim, bool background) {
   const std::stop_token stop = held_.at(claim.ticket).stop.get_token();
   lock.unlock();
 
-  const Outcome outcome = run_in_engine(claim, {stop, background, background ? claim.batch : claim.id});
+  Outcome outcome = run_in_engine(claim, {stop, background, background ? claim.batch : claim.id});
   const std::chrono::duration<double> took = Clock::now() - start;
+  for (Json& note : Json::parse(claim.notes)) outcome.result["notes"].push_back(std::move(note));
   const std::string code = text_at(outcome.result, "error.code");
   const auto store = [&] {
     // Neither is the run's own result: another GPU or another daemon may yet measure it.
@@ -165,6 +166,7 @@ void Runners::keep_house(const std::stop_token& stop) {
       metrics_.count_retries(abandoned);
     });
     attempt([&] { database_.flush(); });
+    database_.keep_reserve();
     if (worked_.exchange(false)) malloc_trim(0);
     cancelled.wait(std::chrono::milliseconds(std::min<std::int64_t>(1000, lease_ms_ / 5 + 1)));
   }

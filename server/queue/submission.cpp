@@ -30,11 +30,13 @@ std::size_t combinations(const Request& request) {
 void add_runs(Submission& submission, std::size_t index, const Request& request, const std::vector<FleetGpu>& gpus) {
   const bool everywhere = request.gpu == "all";
   submission.many = submission.many || everywhere || !request.sweep.empty();
+  const std::string notes = everywhere ? json_text(skipped_model_notes(request, gpus)) : "[]";
   for (const Request& point : expand_sweep(request)) {
     std::vector<std::string> ids;
     std::string together;
     for (const Request& one : everywhere ? for_each_model(point, gpus) : std::vector{point}) {
       ids.push_back(submission.runs.emplace_back(make_run(one, submission, gpus)).id);
+      submission.runs.back().notes = notes;
       if (everywhere) together += (together.empty() ? "" : ",") + ids.back();
     }
     for (const std::string& id : ids) submission.entries.push_back({index, id, together});

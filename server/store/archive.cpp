@@ -6,6 +6,8 @@
 #include <ostream>
 #include <set>
 
+#include "server/compare/text.hpp"
+#include "server/input/json_reader.hpp"
 #include "server/store/history.hpp"
 #include "server/store/run_queue.hpp"
 #include "server/store/tokens.hpp"
@@ -13,7 +15,7 @@
 namespace opclock {
 namespace {
 
-constexpr int archive_version = 1;
+constexpr int archive_version = 2;
 constexpr std::size_t runs_per_step = 100;
 
 void write_run(std::ostream& out, const RunRecord& run) {
@@ -25,6 +27,7 @@ void write_run(std::ostream& out, const RunRecord& run) {
             {"request", run.request}};
   if (!run.ended()) {
     head["target"] = run.target;
+    head["notes"] = Json::parse(run.notes);
     out << json_text({{"run", head}}) << '\n';
     return;
   }
@@ -45,6 +48,7 @@ RunRecord to_record(const Json& line, const std::string& harness) {
     if (head.at("has_harness")) run.ending.harness = harness;
   } else {
     run.target = head.at("target");
+    run.notes = json_text(head.value("notes", Json::array_t()));
   }
   return run;
 }
@@ -73,18 +77,22 @@ void add_runs(Database& database, std::vector<RunRecord> runs, Imported& importe
   imported.added += runs.size();
 }
 
-Json parse_line(const std::string& text) {
-  // Copying a very deep tree would overflow the stack.
-  return Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > 32) throw std::invalid_argument("it is nested too deeply");
-    return true;
-  });
+void check_start(const Json& entry) {
+  const auto version = number_at(entry, "opclock_archive");
+  if (!version) throw std::invalid_argument("it is not the start of what `opclock export` writes");
+  if (*version > archive_version) throw std::invalid_argument("a newer opclock wrote it");
+}
+
+void add_token_entry(Database& database, const Json& entry, Imported& imported) {
+  const TokenRecord token{entry.at("name"), entry.at("hash"), entry.at("created_at")};
+  if (restore_token(database, token)) imported.token_owners.push_back(token.name);
 }
 
 }  // namespace
 
 std::size_t write_archive(Database& database, std::ostream& out) {
   out << json_text({{"opclock_archive", archive_version}}) << '\n';
+  for (const std::string& hash : revoked_hashes(database)) out << json_text({{"revoked", hash}}) << '\n';
   for (const TokenRecord& token : list_tokens(database)) {
     out << json_text({{"token", {{"name", token.name}, {"hash", token.hash}, {"created_at", token.created_at}}}})
         << '\n';
@@ -105,46 +113,48 @@ std::size_t write_archive(Database& database, std::ostream& out) {
       ++count;
     }
   }
-  if (!(out << R"({"end":true})" << '\n' << std::flush))
-    throw std::runtime_error("the archive could not be written whole");
+  out << R"({"end":true})" << '\n';
   return count;
 }
 
-Imported read_archive(Database& database, std::istream& in) {
+Imported read_archive(Database& database, std::istream& in, const std::string& name) {
   Imported imported;
   std::vector<RunRecord> runs;
   std::string harness;
   bool begun = false;
   bool ended = false;
-  std::size_t number = 0;
-  for (std::string text; std::getline(in, text);) {
-    ++number;
-    if (text.find_first_not_of(" \t\r") == std::string::npos) continue;
+  for (JsonReader reader(in, name);;) {
+    const std::size_t last_line = reader.line();
+    const auto entry = reader.next();
+    if (!entry) throw std::runtime_error(entry.error().message);
+    if (entry->is_null()) {
+      if (ended) return imported;
+      throw std::runtime_error(begun ? std::format("{} is cut off after line {}", name, last_line)
+                                     : name + " is empty");
+    }
     try {
-      const Json line = parse_line(text);
       if (!begun || ended) {
-        if (!line.contains("opclock_archive"))
-          throw std::invalid_argument("it is not the start of what `opclock export` writes");
-        if (line["opclock_archive"] != archive_version) throw std::invalid_argument("a newer opclock wrote it");
-      } else if (line.contains("token")) {
-        restore_token(database, {line["token"].at("name"), line["token"].at("hash"), line["token"].at("created_at")});
-      } else if (line.contains("harness")) {
-        harness = line["harness"];
-      } else if (!line.contains("end")) {
-        runs.push_back(to_record(line, harness));
+        check_start(*entry);
+      } else if (entry->contains("revoked")) {
+        imported.revoked_tokens += revoke_hash(database, entry->at("revoked")) ? 1 : 0;
+      } else if (entry->contains("token")) {
+        add_token_entry(database, entry->at("token"), imported);
+      } else if (entry->contains("harness")) {
+        harness = entry->at("harness");
+      } else if (!entry->contains("end")) {
+        runs.push_back(to_record(*entry, harness));
       }
-      begun = true;
-      ended = line.contains("end");
     } catch (const StoreError&) {
       throw;
     } catch (const std::exception& error) {
-      throw std::runtime_error(std::format("cannot read line {} of the archive: {}", number, error.what()));
+      const std::string_view what = error.what();
+      const std::string_view cause = what.starts_with('[') ? what.substr(what.find("] ") + 2) : what;
+      throw std::runtime_error(std::format("cannot read line {} of {}: {}", reader.line(), name, cause));
     }
+    begun = true;
+    ended = entry->contains("end");
     if (runs.size() == runs_per_step || ended) add_runs(database, std::exchange(runs, {}), imported);
   }
-  if (!ended) throw std::runtime_error(std::format("the archive is cut off after line {}", number));
-  database.flush();
-  return imported;
 }
 
 }  // namespace opclock

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "server/store/ids.hpp"
+#include "server/store/reserve.hpp"
 #include "server/store/schema.hpp"
 
 namespace opclock {
@@ -14,6 +15,11 @@ constexpr std::size_t pool_size = 6;
 constexpr std::size_t rows_per_insert = 25;
 
 }  // namespace
+
+std::vector<std::filesystem::path> StoreSettings::files() const {
+  const std::string file = sqlite_file();
+  return {file, file + "-wal", file + "-shm", file + "-journal", reserve_file(), lock_file()};
+}
 
 void create_sqlite_file(const StoreSettings& settings) {
   namespace fs = std::filesystem;
@@ -96,6 +102,23 @@ Rows Database::change(std::string_view sql, const Values& values) {
 
 void Database::transact(const std::function<void(Transaction&)>& work) {
   const auto turn = writer_turn();
+  transact_in_turn(work);
+}
+
+void Database::transact_on_reserve(const std::function<void(Transaction&)>& work) {
+  // The turn is held throughout, or other writes would take the room that is freed.
+  const auto turn = writer_turn();
+  for (;;) {
+    try {
+      return transact_in_turn(work);
+    } catch (const StoreError& error) {
+      if (error.kind != StoreError::Kind::disk_full || shared() || !draw_on_reserve(settings_.reserve_file())) throw;
+    }
+    flush();
+  }
+}
+
+void Database::transact_in_turn(const std::function<void(Transaction&)>& work) {
   with_connection([&](Connection& connection) {
     Transaction transaction{connection};
     transaction.query("@BEGIN");
@@ -118,7 +141,17 @@ void Database::transact(const std::function<void(Transaction&)>& work) {
 }
 
 void Database::flush() {
-  if (!shared()) read("PRAGMA wal_checkpoint(PASSIVE)");
+  try {
+    if (!shared()) read("PRAGMA wal_checkpoint(PASSIVE)");
+  } catch (const StoreError& error) {
+    // The log is synced before it is copied to the database, so the commits are safe all the same.
+    if (error.kind != StoreError::Kind::disk_full) throw;
+  }
+}
+
+void Database::keep_reserve() {
+  const auto turn = writer_turn();
+  if (!shared()) fill_reserve(settings_.reserve_file());
 }
 
 void Database::listen() {

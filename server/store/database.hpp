@@ -23,6 +23,10 @@ struct StoreSettings {
   std::string database;
 
   [[nodiscard]] std::filesystem::path sqlite_file() const { return data / "opclock.db"; }
+  [[nodiscard]] std::filesystem::path reserve_file() const { return data / "opclock.reserve"; }
+  [[nodiscard]] std::filesystem::path lock_file() const { return data / "daemon.lock"; }
+  /// All that may be kept in `data`.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
 };
 
 /// Makes the folder and the file, if missing, for this user alone.
@@ -52,9 +56,13 @@ class Database {
   Rows change(std::string_view sql, const Values& values = {});
   /// Commits if `work` returns, and rolls back if it throws. `work` must not use the Database itself.
   void transact(const std::function<void(Transaction&)>& work);
+  /// For the little that has to work on a full disk too, such as deleting. `work` may be tried many times.
+  void transact_on_reserve(const std::function<void(Transaction&)>& work);
 
   /// Makes SQLite's commits so far safe from a power cut, as PostgreSQL's are at once.
   void flush();
+  /// Sets room aside for `transact_on_reserve`, as far as the disk has it.
+  void keep_reserve();
 
   Signals& signals() { return signals_; }
   /// From now on, raises the topics of other boxes' transactions too.
@@ -63,6 +71,7 @@ class Database {
  private:
   void with_connection(const std::function<void(Connection&)>& work);
   std::unique_lock<std::mutex> writer_turn();
+  void transact_in_turn(const std::function<void(Transaction&)>& work);
 
   const StoreSettings settings_;
   /// Marks this process's notifications, which it need not hear back.

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "server/store/ids.hpp"
+#include "server/store/search_text.hpp"
 
 namespace opclock {
 namespace {
@@ -16,7 +17,7 @@ constexpr std::string_view select_runs = R"(
          (SELECT result FROM run_bodies WHERE $2 >= 1 AND seq = r.seq),
          (SELECT artifacts FROM run_bodies WHERE $2 >= 2 AND seq = r.seq),
          (SELECT source FROM run_bodies JOIN harnesses ON digest = harness WHERE $2 >= 2 AND seq = r.seq),
-         q.target, q.stage, q.partial
+         q.target, q.stage, q.partial, q.notes
   FROM runs r LEFT JOIN queue q ON q.id = r.id
   WHERE r.id IN (SELECT value FROM @EACH($1)))";
 
@@ -36,6 +37,7 @@ RunRecord to_record(Row row) {
     run.target = take(12);
     run.stage = row[13].empty() ? "queued" : take(13);
     run.partial = take(14);
+    run.notes = take(15);
   }
   return run;
 }
@@ -51,6 +53,17 @@ Values body_row(Transaction& transaction, std::int64_t seq, const RunEnding& end
     transaction.query("INSERT INTO harnesses VALUES ($1, $2) ON CONFLICT DO NOTHING", {digest, ending.harness});
   }
   return {seq, Blob{ending.result}, Blob{ending.artifacts}, digest};
+}
+
+Values search_row(std::int64_t seq, const Json& request, const std::string& summary) {
+  const Json result = summary.empty() ? Json() : Json::parse(summary);
+  return {seq, search_words(request, result), search_gpu(result)};
+}
+
+void reindex_run(Transaction& transaction, std::int64_t seq) {
+  const Row row = transaction.query("SELECT request, summary FROM runs WHERE seq = $1", {seq}).at(0);
+  transaction.query("UPDATE run_search SET words = $2, gpu = $3 WHERE rowid = $1",
+                    search_row(seq, Json::parse(row[0]), row[1]));
 }
 
 /// A WHERE clause of fixed pieces, in which ? stands for the piece's value.
@@ -145,7 +158,7 @@ void relabel_run(Database& database, const std::string& id, const std::function<
       Json request = Json::parse(row[1]);
       change(request);
       transaction.query("UPDATE runs SET request = $2 WHERE seq = $1", {seq, json_text(request)});
-      transaction.query("UPDATE run_search SET words = $2 WHERE rowid = $1", {seq, search_words(request)});
+      reindex_run(transaction, seq);
       transaction.query("DELETE FROM run_tags WHERE seq = $1", {seq});
       std::vector<Values> tags;
       add_tag_rows(tags, seq, request);
@@ -155,7 +168,7 @@ void relabel_run(Database& database, const std::string& id, const std::function<
 }
 
 void delete_run(Database& database, const std::string& id) {
-  database.transact([&](Transaction& transaction) {
+  database.transact_on_reserve([&](Transaction& transaction) {
     for (const Row& row : transaction.query("DELETE FROM queue WHERE id = $1 RETURNING batch", {id})) {
       transaction.topics = {topic_cancel, row[0]};
     }
@@ -176,7 +189,7 @@ void insert_runs(Transaction& transaction, std::span<const RunRecord> runs) {
                      run.ending.summary});
     if (run.ended()) bodies.push_back(body_row(transaction, run.seq, run.ending));
     add_tag_rows(tags, run.seq, run.request);
-    words.push_back({run.seq, search_words(run.request), run.ending.gpu});
+    words.push_back(search_row(run.seq, run.request, run.ending.summary));
   }
   transaction.insert("runs (seq, id, batch, author, status, fingerprint, created_at, finished_at, request, summary)",
                      heads);
@@ -185,11 +198,16 @@ void insert_runs(Transaction& transaction, std::span<const RunRecord> runs) {
   transaction.insert("run_search (rowid, words, gpu)", words);
 }
 
+void reindex_runs(Transaction& transaction) {
+  for (const Row& row : transaction.query("SELECT seq FROM runs ORDER BY seq"))
+    reindex_run(transaction, to_integer(row[0]));
+}
+
 void end_run(Transaction& transaction, std::int64_t seq, const RunEnding& ending) {
   transaction.query("UPDATE runs SET status = $2, finished_at = $3, summary = $4 WHERE seq = $1",
                     {seq, ending.status, ending.finished_at, ending.summary});
   transaction.insert("run_bodies", {body_row(transaction, seq, ending)});
-  if (!ending.gpu.empty()) transaction.query("UPDATE run_search SET gpu = $2 WHERE rowid = $1", {seq, ending.gpu});
+  if (ending.status != "cancelled") reindex_run(transaction, seq);
 }
 
 }  // namespace opclock

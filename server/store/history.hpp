@@ -53,6 +53,8 @@ void delete_run(Database& database, const std::string& id);
 
 /// Adds runs, which have their seq, to the history but not to the queue.
 void insert_runs(Transaction& transaction, std::span<const RunRecord> runs);
+/// Writes every run's text for searching anew.
+void reindex_runs(Transaction& transaction);
 /// Stores the ending of a run that has just been taken off the queue.
 void end_run(Transaction& transaction, std::int64_t seq, const RunEnding& ending);
 

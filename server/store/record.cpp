@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <functional>
-#include <set>
 #include <stdexcept>
 
 #include "server/store/ids.hpp"
@@ -17,19 +16,6 @@ constexpr std::array result_members{"verdict",     "latency",  "throughput",  "c
                                     "value",       "sass",     "value_cases", "bound",     "operand_latency",
                                     "parallelism", "accuracy", "arch",        "gpu",       "toolchain",
                                     "timings_ms",  "notes",    "error"};
-
-/// How much of each field can be searched.
-constexpr std::size_t searched_bytes = 4096;
-
-// An index of trigrams cannot find "%" or ">>", so each run also lists its pieces of one or two characters, padded to
-// three with a character that searchable() never leaves.
-bool is_short(std::string_view word) {
-  return word.size() < 3 &&
-         std::ranges::all_of(
-             word, [](unsigned char letter) { return letter < 0x80 && letter != ' ' && letter != '\n'; });
-}
-
-std::string padded(const std::string& word) { return word + std::string(3 - word.size(), '\4'); }
 
 std::string compress(std::string_view text) {
   std::string packed(ZSTD_compressBound(text.size()), '\0');
@@ -82,9 +68,6 @@ RunEnding make_ending(std::string status, const Json& result, const Json& artifa
   RunEnding ending{std::move(status), utc_now(), summary_text(result), compress(result_text(result)),
                    compress(json_text(artifacts.is_object() ? without(artifacts, {"harness"}) : artifacts))};
   if (artifacts.contains("harness") && artifacts["harness"].is_string()) ending.harness = artifacts["harness"];
-  if (const auto gpu = result.find("gpu"); gpu != result.end() && gpu->is_object()) {
-    ending.gpu = searchable(gpu->value("name", "") + "\n" + gpu->value("uuid", ""));
-  }
   return ending;
 }
 
@@ -107,50 +90,6 @@ std::string fingerprint(const Json& request) {
     what.push_back(request.value(field, Json()));
   }
   return sha256(json_text(what)).substr(0, 24);
-}
-
-std::string searchable(std::string_view text) {
-  constexpr std::string_view wildcards = "%_\\";
-  std::string plain(text);
-  for (char& letter : plain) {
-    if (const std::size_t place = wildcards.find(letter); place != std::string_view::npos) {
-      letter = static_cast<char>(place + 1);
-    } else if (static_cast<unsigned char>(letter) < ' ') {
-      letter = '\n';
-    } else if (letter >= 'A' && letter <= 'Z') {
-      letter += 'a' - 'A';
-    }
-  }
-  return plain;
-}
-
-std::string search_words(const Json& request) {
-  std::string words;
-  const auto add = [&](const Json& value) {
-    if (!value.is_string()) return;
-    const auto& text = value.get_ref<const std::string&>();
-    std::size_t size = std::min(text.size(), searched_bytes);
-    while ((text[size] & 0xc0) == 0x80) --size;  // Not in the middle of a character.
-    if (size > 0) words += searchable(std::string_view(text).substr(0, size)) + "\n";
-  };
-  for (const char* field : {"expr", "type", "args", "flags", "title", "tags", "author", "prelude", "setup"}) {
-    // A string iterates as itself.
-    if (const auto found = request.find(field); found != request.end())
-      std::for_each(found->begin(), found->end(), add);
-  }
-  std::set<std::string> short_words;
-  for (std::size_t start = 0; start < words.size(); ++start) {
-    for (const std::size_t size : {1, 2}) {
-      if (const std::string word = words.substr(start, size); is_short(word)) short_words.insert(padded(word));
-    }
-  }
-  for (const std::string& word : short_words) words += word;
-  return words;
-}
-
-std::string search_word(std::string_view word) {
-  const std::string plain = searchable(word);
-  return is_short(plain) ? padded(plain) : plain;
 }
 
 }  // namespace opclock

@@ -20,8 +20,6 @@ struct RunEnding {
   std::string artifacts;
   /// The member of that name, which is taken out of the artifacts so that it is stored once. May be empty.
   std::string harness;
-  /// The name and UUID of the GPU, for searching.
-  std::string gpu;
 };
 
 struct RunRecord {
@@ -37,6 +35,8 @@ struct RunRecord {
   std::string stage;
   /// JSON text of the result so far, or empty.
   std::string partial;
+  /// JSON text of notes about how it was submitted, which its result will get.
+  std::string notes = "[]";
 
   [[nodiscard]] bool ended() const { return !ending.status.empty(); }
 };
@@ -57,12 +57,5 @@ std::string decompress(std::string_view packed);
 
 /// Equal for requests that measure the same thing, whoever sent them and whichever GPU they ask for.
 std::string fingerprint(const Json& request);
-
-/// Text as it is stored for searching, and as it is looked for: lower case, and with nothing that LIKE would take for
-/// a wildcard. An ESCAPE clause would keep SQLite from using its index.
-std::string searchable(std::string_view text);
-/// All that can be searched of a request, and what to look for in that to find one word.
-std::string search_words(const Json& request);
-std::string search_word(std::string_view word);
 
 }  // namespace opclock

@@ -24,7 +24,7 @@ constexpr std::string_view claim_next = R"(
   WHERE id = (SELECT id FROM queue
               WHERE holder = '' AND background = $3 AND (target IN (SELECT value FROM @EACH($4))) IS TRUE
               ORDER BY turn, seq LIMIT 1 @SKIP_LOCKED)
-  RETURNING id, batch, target, tries, (SELECT request FROM runs WHERE runs.seq = queue.seq))";
+  RETURNING id, batch, target, tries, (SELECT request FROM runs WHERE runs.seq = queue.seq), notes)";
 
 constexpr std::string_view renew_leases = R"(
   UPDATE queue SET lease_until = @NOW + $3
@@ -73,10 +73,11 @@ void queue_runs(Transaction& transaction, std::span<const RunRecord> runs, const
     const std::int64_t background = to_integer(held[1]) + added > foreground_runs_per_author ? 1 : 0;
     std::int64_t turn = std::max(to_integer(state[1]), to_integer(held[2]));
     for (const RunRecord* run : own) {
-      rows.push_back({run->id, run->seq, run->batch, author, run->target, background, background ? ++turn : 0});
+      rows.push_back(
+          {run->id, run->seq, run->batch, author, run->target, background, background ? ++turn : 0, run->notes});
     }
   }
-  transaction.insert("queue (id, seq, batch, author, target, background, turn)", rows);
+  transaction.insert("queue (id, seq, batch, author, target, background, turn, notes)", rows);
   transaction.topics.insert(topic_work);
 }
 
@@ -95,7 +96,7 @@ std::optional<Claim> claim_run(Database& database, bool background, const std::v
   const Rows rows = database.change(claim_next, {ticket, lease_ms, background ? 1 : 0, json_text(targets)});
   if (rows.empty()) return std::nullopt;
   const Row& row = rows[0];
-  return Claim{row[0], ticket, row[1], row[2], row[4], to_integer(row[3])};
+  return Claim{row[0], ticket, row[1], row[2], row[4], to_integer(row[3]), row[5]};
 }
 
 std::set<std::string> renew_claims(Database& database, const std::vector<Claim>& claims, std::int64_t lease_ms) {
@@ -157,7 +158,7 @@ std::size_t release_abandoned(Database& database, bool all) {
 std::size_t cancel_runs(Database& database, const std::vector<std::string>& ids) {
   const RunEnding ending = make_ending("cancelled", error_result("cancelled", "The run was cancelled."), nullptr);
   Rows rows;
-  database.transact([&](Transaction& transaction) {
+  database.transact_on_reserve([&](Transaction& transaction) {
     rows = transaction.query("DELETE FROM queue WHERE id IN (SELECT value FROM @EACH($1)) RETURNING seq, batch",
                              {json_text(ids)});
     for (const Row& row : rows) {

@@ -43,6 +43,7 @@ struct Claim {
   std::string target;
   std::string request;
   std::int64_t tries = 0;
+  std::string notes;
 };
 
 /// The targets of the runs that wait, in all or in one batch.

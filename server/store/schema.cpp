@@ -1,7 +1,10 @@
 #include "server/store/schema.hpp"
 
+#include <algorithm>
 #include <array>
 #include <format>
+
+#include "server/store/history.hpp"
 
 namespace opclock {
 namespace {
@@ -59,14 +62,29 @@ constexpr SchemaStep shared_harnesses{.both = R"(
   ALTER TABLE run_bodies ADD COLUMN harness TEXT NOT NULL DEFAULT '';
 )"};
 
-constexpr std::array steps_so_far{first_tables, shared_harnesses};
+constexpr SchemaStep sessions_and_revocations{
+    .both = R"(
+  CREATE TABLE revoked_tokens (hash TEXT NOT NULL PRIMARY KEY);
+
+  CREATE TABLE sessions (
+    hash TEXT NOT NULL PRIMARY KEY, token TEXT NOT NULL REFERENCES tokens (hash) ON DELETE CASCADE,
+    ends_at BIGINT NOT NULL);
+  CREATE INDEX sessions_by_token ON sessions (token);
+
+  -- A JSON array, to be added to the notes of the result.
+  ALTER TABLE queue ADD COLUMN notes TEXT NOT NULL DEFAULT '[]';
+)",
+    .reindex = true,
+};
+
+constexpr std::array steps_so_far{first_tables, shared_harnesses, sessions_and_revocations};
 
 }  // namespace
 
 std::span<const SchemaStep> schema_steps() { return steps_so_far; }
 
 void migrate(Database& database, std::span<const SchemaStep> steps) {
-  database.transact([&](Transaction& transaction) {
+  database.transact_on_reserve([&](Transaction& transaction) {
     // Boxes that start together take turns. The number spells "opclock".
     if (database.shared()) transaction.query("SELECT pg_advisory_xact_lock(31367294738195307)");
     transaction.connection.script("CREATE TABLE IF NOT EXISTS schema_version (version BIGINT NOT NULL)");
@@ -84,6 +102,7 @@ void migrate(Database& database, std::span<const SchemaStep> steps) {
       }
       transaction.query("INSERT INTO schema_version VALUES ($1)", {version + 1});
     }
+    if (std::ranges::any_of(steps.subspan(found), &SchemaStep::reindex)) reindex_runs(transaction);
   });
 }
 

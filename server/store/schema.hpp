@@ -12,6 +12,8 @@ struct SchemaStep {
   std::string_view both;
   std::string_view sqlite;
   std::string_view postgres;
+  /// Whether the text that a search looks in has changed. It is written anew after the last step.
+  bool reindex = false;
 };
 
 /// Step N makes version N + 1. A step that has been released never changes: append another.

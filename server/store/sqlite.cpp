@@ -94,7 +94,8 @@ class Sqlite final : public Connection {
   void check(int status) {
     if (status == SQLITE_OK || status == SQLITE_DONE) return;
     // SQLite reports a quota or a file size limit as a plain I/O error.
-    const bool no_room = status == SQLITE_IOERR && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG);
+    const bool no_room =
+        (status == SQLITE_IOERR || status == SQLITE_CANTOPEN) && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG);
     if (status == SQLITE_FULL || no_room) {
       throw StoreError(StoreError::Kind::disk_full, std::format("{}: the disk is full", file_));
     }

@@ -115,6 +115,18 @@ class QueueTests:
         self.assertEqual([run["gpu"]["name"] for run in runs], ["RTX 7", "RTX 7 Ti"])
         self.assertEqual(ids(daemon.get(runs[0]["comparison"].removeprefix(daemon.url))["runs"]), ids(runs))
 
+    def test_gpu_all_says_which_models_it_skipped(self):
+        daemon = self.start(gpus=TWO_MODELS)
+        (daemon.folder / "GPU-bbbb").touch()
+        self.assertEqual([run["notes"] for run in daemon.post({"expr": "a", "gpu": "all"}).json], [[], []])
+        [run] = daemon.post({"expr": "a", "gpu": "all", "arch": "sm_90"}).json
+        self.assertRegex(run["notes"][0]["message"], "RTX 7 was skipped.*sm_89")
+        (daemon.folder / "GPU-cccc").touch()
+        [run] = daemon.post({"expr": "a", "gpu": "all"}).json
+        [note] = daemon.show(run["id"])["notes"]
+        self.assertEqual(note["code"], "gpu_skipped")
+        self.assertRegex(note["message"], "RTX 7 Ti was skipped.*fell off the bus")
+
     def test_runs_wait_for_a_gpu_that_went_down_and_new_ones_are_told(self):
         daemon = self.start()
         last = held_batch(daemon, 6, "ada")[-1]["id"]

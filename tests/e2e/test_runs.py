@@ -113,7 +113,13 @@ class RunTests:
             ({"q": "__FDIV"}, [three, one]),
             ({"q": "fdividef bob"}, [three]),
             ({"q": "%"}, [two]),
-            ({"q": "a%b"}, []),
+            ({"q": "a%b"}, [two]),
+            ({"q": "fdividef(a,b)"}, [three, one]),
+            ({"q": "f%f"}, []),
+            ({"q": "adab"}, []),
+            ({"q": "sm_80"}, [three, two]),
+            ({"q": "80"}, []),
+            ({"gpu": "sm_90"}, [one]),
             ({"q": AWKWARD}, [two]),
             ({"q": "fdividef", "tag": "div", "author": "ada", "gpu": "H1", "status": "measured"}, [one]),
             ({"same_as": one}, [three]),
@@ -149,6 +155,10 @@ class RunTests:
         run = daemon.call("PATCH", path, {"tags": ["new"]}).json
         self.assertEqual((run["title"], run["tags"], run["request"]["title"]), ("after", ["new"], "after"))
         self.assertEqual([listed(daemon, q=word) for word in ("before", "after")], [[], [run_id]])
+        self.assertEqual(listed(daemon, q="sm_90"), [run_id])
+        repeat = daemon.run("a", title="other", author="other")["id"]
+        self.assertEqual(listed(daemon, same_as=repeat), [run_id])
+        daemon.call("DELETE", f"/api/v1/runs/{repeat}")
         self.assertEqual([listed(daemon, tag=tag) for tag in ("old", "new")], [[], [run_id]])
         for change in ({"expr": "b"}, {"tags": [{}]}, {}, []):
             self.assertEqual(daemon.call("PATCH", path, change).refusal, (400, "bad_request"))
@@ -209,7 +219,12 @@ class RunTests:
         daemon.run("a")
         whole = daemon.command("export", "-").stdout
         file = daemon.folder / "history.jsonl"
-        cases = {whole.rsplit("{", 1)[0]: "cut off", whole[:200]: "line 3", "{}\n": "line 1", "[" * 99999: "deep"}
+        cases = {
+            whole.rsplit("{", 1)[0]: "cut off",
+            whole[:200]: "line 3, column",
+            "{}\n": "line 1",
+            "[" * 99999: "deep",
+        }
         for text, complaint in cases.items():
             file.write_text(text)
             result = daemon.command("import", file, check=False)

@@ -89,6 +89,7 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
   for (const GpuStatus& gpu : gpus()) {
     if (gpu.info.uuid != control.gpu_uuid) continue;
     result["gpu"] = {{"name", gpu.info.name}, {"uuid", gpu.info.uuid}, {"arch", gpu.info.arch}};
+    result["arch"] = gpu.info.arch;
     result["latency"] = {{"cycles", request.expr.size()}, {"ns", request.expr.size()}, {"spread", 0}};
   }
   const Json kernels = Json::array({{{"name", "once"}, {"sass", sass}}});

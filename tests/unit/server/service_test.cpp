@@ -5,12 +5,13 @@
 #include <set>
 
 #include "jit/support/embedded.hpp"
-#include "server/http/body.hpp"
 #include "server/http/routes.hpp"
 #include "server/store/history.hpp"
 #include "server/store/ids.hpp"
 #include "server/store/run_queue.hpp"
 #include "server/store/schema.hpp"
+#include "server/store/search_text.hpp"
+#include "server/store/tokens.hpp"
 
 namespace opclock {
 namespace {
@@ -82,10 +83,17 @@ TEST_CASE_FIXTURE(TemporaryStore, "a search finds exactly the runs that have the
   }
 }
 
-TEST_CASE("a body is nested at most eight deep") {
-  const auto nested = [](std::size_t depth) { return std::string(depth, '[') + std::string(depth, ']'); };
-  CHECK(parse_body(nested(8)).has_value());
-  CHECK(parse_body(nested(9)).error().code == "too_large");
+TEST_CASE_FIXTURE(TemporaryStore, "a session ends with its time, and a token has at most a hundred") {
+  add_token(database, "ada", "secret");
+  const std::string old = open_session(database, "secret");
+  CHECK(session_owner(database, old) == "ada");
+  database.change("UPDATE sessions SET ends_at = ends_at - $1", {std::chrono::milliseconds(session_lifetime).count()});
+  CHECK_FALSE(session_owner(database, old));
+
+  std::string newest;
+  for (int i = 0; i < 120; ++i) newest = open_session(database, "secret");
+  CHECK(session_owner(database, newest) == "ada");
+  CHECK(database.read("SELECT count(*) FROM sessions") == Rows{{"100"}});
 }
 
 TEST_CASE("the OpenAPI document has every route, with its parameters and its need for a token") {

@@ -1,0 +1,164 @@
+#include "server/input/json_reader.hpp"
+
+#include <algorithm>
+#include <format>
+#include <iterator>
+#include <optional>
+#include <set>
+#include <spanstream>
+#include <vector>
+
+#include "server/compare/text.hpp"
+#include "server/input/slips.hpp"
+
+namespace opclock {
+namespace {
+
+constexpr bool with_comments = true;
+/// How far past a syntax error its cause is looked for.
+constexpr std::size_t context_bytes = 200;
+
+/// An input iterator that keeps what has been read through it. It equals any other at the end of the input.
+struct Recorder : std::iterator_traits<std::istreambuf_iterator<char>> {
+  std::streambuf* in;
+  std::string* text;
+
+  char operator*() const { return static_cast<char>(in->sgetc()); }
+  Recorder& operator++() {
+    text->push_back(static_cast<char>(in->sbumpc()));
+    return *this;
+  }
+  bool operator==(const Recorder&) const { return in->sgetc() == EOF; }
+};
+
+/// Finds what is wrong with a value before a tree is built of it.
+struct Checker {
+  const JsonLimits& limits;
+  std::size_t& values;
+  /// The names so far in each array or object that is open.
+  std::vector<std::set<std::string>> open_names;
+  /// Either what is wrong with sound JSON, or else the parser's complaint and the index of the byte that caused it.
+  std::optional<Error> error;
+  std::string reason;
+  std::size_t place = 0;
+
+  bool null() { return value(); }
+  bool boolean(bool) { return value(); }
+  bool number_integer(Json::number_integer_t) { return value(); }
+  bool number_unsigned(Json::number_unsigned_t) { return value(); }
+  bool number_float(Json::number_float_t, const std::string&) { return value(); }
+  bool string(std::string&) { return value(); }
+  bool binary(Json::binary_t&) { return value(); }
+  bool start_object(std::size_t) { return open(); }
+  bool start_array(std::size_t) { return open(); }
+  bool end_object() { return close(); }
+  bool end_array() { return close(); }
+
+  bool key(std::string& name) {
+    // The first of the two would be lost in silence.
+    if (!open_names.back().insert(name).second)
+      return fail("bad_request", std::format("has \"{}\" twice in one object", one_line(name, 80)));
+    return open_names.back().size() <= limits.members ||
+           fail("too_large", std::format("has an object of more than {} members", limits.members));
+  }
+
+  bool parse_error(std::size_t bytes_read, const std::string&, const Json::exception& cause) {
+    // The parser's own place counts from the start of this value, and what it last read can be any bytes.
+    std::string_view what = cause.what();
+    what = what.substr(0, what.find("; last read"));
+    reason = one_line(what.substr(what.contains(" - ") ? what.find(" - ") + 3 : what.find("] ") + 2), 200);
+    place = bytes_read - 1;
+    return false;
+  }
+
+  bool value() {
+    if (open_names.empty()) return fail("bad_request", "has something other than an object or an array");
+    return ++values <= limits.values || fail("too_large", std::format("has more than {} values", limits.values));
+  }
+
+  bool open() {
+    open_names.emplace_back();
+    return value() && (open_names.size() <= limits.depth ||
+                       fail("too_large", std::format("is nested more than {} deep", limits.depth)));
+  }
+
+  bool close() {
+    open_names.pop_back();
+    return true;
+  }
+
+  bool fail(std::string code, std::string message) {
+    error = {std::move(code), std::move(message)};
+    return false;
+  }
+};
+
+}  // namespace
+
+JsonReader::JsonReader(std::istream& in, std::string name, JsonLimits limits)
+    : in_(*in.rdbuf()), name_(std::move(name)), limits_(limits) {}
+
+std::expected<Json, Error> JsonReader::next() {
+  std::string text;
+  Recorder input{{}, &in_, &text};
+  while (std::string_view(" \t\r\n").contains(*input)) ++input;
+  pass(std::exchange(text, ""));
+
+  Checker checker{limits_, values_};
+  constexpr bool up_to_the_end = false;
+  if (Json::sax_parse(input, input, &checker, Json::input_format_t::json, up_to_the_end, with_comments)) {
+    pass(text);
+    return Json::parse(text, nullptr, true, with_comments);
+  }
+  if (checker.error) {
+    pass(text);
+    return std::unexpected(
+        Error{checker.error->code, std::format("{} {}, at line {}.", name_, checker.error->message, line_)});
+  }
+  // Nothing but comments was left, if a value after them would have been in order.
+  if (checker.open_names.empty() && checker.place >= text.size() && Json::accept(text + "\n{}", with_comments))
+    return Json();
+  return std::unexpected(syntax_error(std::move(text), checker.place, checker.reason));
+}
+
+void JsonReader::pass(std::string_view text) {
+  line_ += std::ranges::count(text, '\n');
+  column_ = (text.contains('\n') ? 1 : column_) + text_width(text.substr(text.rfind('\n') + 1));
+}
+
+Error JsonReader::syntax_error(std::string text, std::size_t place, std::string_view reason) {
+  // The context ends on a whole character.
+  Recorder input{{}, &in_, &text};
+  for (std::size_t read = 0; in_.sgetc() != EOF && read < context_bytes + 3; ++read) {
+    if (read >= context_bytes && (*input & 0xc0) != 0x80) break;
+    ++input;
+  }
+  // An input that is cut off may end in half a character.
+  if (const auto cause = place < text.size() ? why_not_text(text, line_) : std::nullopt)
+    return {"bad_request", std::format("{} {}.", name_, *cause)};
+  const std::string cause = json_slip(text, place, reason).value_or(std::format("The parser found: {}.", reason));
+  pass(std::string_view(text).substr(0, place));
+  return {"bad_request", std::format("{} is not JSON at line {}, column {}. {}", name_, line_, column_, cause)};
+}
+
+std::expected<Json, Error> read_json(std::string_view text, const std::string& name, JsonLimits limits) {
+  std::ispanstream in(text);
+  JsonReader reader(in, name, limits);
+  Json all = Json::array();
+  for (std::size_t count = 0, arrays = 0;; ++count) {
+    auto value = reader.next();
+    if (!value) return value;
+    if (value->is_null()) {
+      if (count == 0) return std::unexpected(Error{"bad_request", name + " is empty."});
+      return count == 1 && arrays == 0 ? std::move(all[0]) : std::move(all);
+    }
+    if (value->is_array()) {
+      ++arrays;
+      std::ranges::move(value->get_ref<Json::array_t&>(), std::back_inserter(all));
+    } else {
+      all.push_back(std::move(*value));
+    }
+  }
+}
+
+}  // namespace opclock
