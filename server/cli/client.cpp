@@ -26,14 +26,18 @@ std::string origin_of(const std::string& address) {
 std::string body_of(httplib::Result result, const std::string& url) {
   if (!result) {
     const bool nobody_there = result.error() == httplib::Error::Connection;
-    throw std::runtime_error(std::format("no answer from {}: {}{}", url, httplib::to_string(result.error()),
-                                         nobody_there ? ". Is `opclock serve` running there?" : ""));
+    throw DaemonAway(nobody_there ? DaemonAway::Sign::no_listener : DaemonAway::Sign::no_answer,
+                     std::format("no answer from {}: {}{}", url, httplib::to_string(result.error()),
+                                 nobody_there ? ". Is `opclock serve` running there?" : ""));
   }
   if (result->status / 100 == 2) return std::move(result->body);
   std::string message = text_at(Json::parse(result->body, nullptr, false), "error.message");
   if (message.empty()) message = httplib::status_message(result->status);
   if (result->status == 401) message += " (set OPCLOCK_TOKEN, or pass --token)";
-  throw std::runtime_error(std::format("{} answered {}: {}", url, result->status, message));
+  message = std::format("{} answered {}: {}", url, result->status, message);
+  if (result->status == 503) throw DaemonAway(DaemonAway::Sign::refusal, message);
+  if (result->status == 502 || result->status == 504) throw DaemonAway(DaemonAway::Sign::no_answer, message);
+  throw std::runtime_error(message);
 }
 
 Json json_of(const std::string& body, const std::string& url, const Json::parser_callback_t& filter = nullptr) {

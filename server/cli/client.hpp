@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <stdexcept>
 #include <string>
 
 #include "jit/support/json.hpp"
@@ -17,6 +18,19 @@ struct ServerSettings {
   std::string token;
   /// The authorities to trust for https; by default the system's.
   std::string ca_file;
+};
+
+/// The daemon did not answer, or it or a proxy said to try again later.
+struct DaemonAway : std::runtime_error {
+  enum class Sign {
+    /// The call reached nobody, or was refused: either way it had no effect.
+    no_listener,
+    refusal,
+    /// It may have had its effect.
+    no_answer,
+  };
+  DaemonAway(Sign sign, const std::string& message) : std::runtime_error(message), sign(sign) {}
+  Sign sign;
 };
 
 /// Calls a daemon's API. A refusal or a broken connection is thrown, with a message for the user.

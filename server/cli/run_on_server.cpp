@@ -1,15 +1,25 @@
 #include <algorithm>
+#include <chrono>
 #include <csignal>
+#include <format>
+#include <functional>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include "server/cli/runner.hpp"
 #include "server/cli/terminal.hpp"
 #include "server/compare/text.hpp"
+#include "server/input/slips.hpp"
 
 namespace opclock {
 namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto restart_patience = 5min;
 
 volatile std::sig_atomic_t interrupted = 0;
 
@@ -32,14 +42,59 @@ class InterruptGuard {
 
 bool is_pending(const Json& run) { return member(run, "status") == "queued" || member(run, "status") == "running"; }
 
-void wait_for_batch(Client& client, const std::string& batch, const std::string& first_run) {
+/// JSON can carry only UTF-8, and the command line's arguments are whatever the terminal made them.
+void check_encoding(const std::vector<Json>& requests) {
+  for (const Json& request : requests) {
+    for (const auto& [field, value] : request.items()) {
+      const std::string text = as_text(value);
+      if (const auto cause = text.contains('\0') ? std::nullopt : why_not_text(text))
+        throw std::runtime_error(std::format("{} {}", field, *cause));
+    }
+  }
+}
+
+/// Repeats a call while the daemon is away, as long as `may_repeat` agrees. `remark` is told to the user meanwhile.
+Json patiently(const std::function<Json()>& call, const std::function<bool(DaemonAway::Sign)>& may_repeat,
+               const std::string& remark) {
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  for (;; std::this_thread::sleep_for(500ms)) {
+    try {
+      return call();
+    } catch (const DaemonAway& away) {
+      const auto now = std::chrono::steady_clock::now();
+      if (interrupted || !may_repeat(away.sign) || now > deadline.value_or(now)) throw;
+      if (deadline) continue;
+      deadline = now + restart_patience;
+      print_error(std::format("{}\nWaiting up to {} minutes for the daemon to come back. {}\n", away.what(),
+                              restart_patience.count(), remark));
+    }
+  }
+}
+
+/// The call does not wait, so that the ids are here before the daemon can go away.
+std::vector<Json> submit(Client& client, const std::vector<Json>& requests) {
+  // Only a daemon that has been seen to stop is waited for, and never at the risk of submitting twice.
+  bool seen = false;
+  const auto may_repeat = [&](DaemonAway::Sign sign) {
+    seen = seen || sign == DaemonAway::Sign::refusal;
+    return seen && sign != DaemonAway::Sign::no_answer;
+  };
+  return patiently([&] { return client.post("/runs?wait=0", requests); }, may_repeat, "Nothing is submitted yet.");
+}
+
+/// The whole runs of the batch that `first` is in, once all have ended.
+Json await_batch(Client& client, const Json& first, const std::string& link) {
+  const std::string batch = "/batches/" + text_at(first, "batch");
+  const auto get = [&](const std::string& path, const Client::Query& query) {
+    return patiently([&] { return client.get(path, query); }, [](DaemonAway::Sign) { return true; }, link);
+  };
   const ProgressBar bar;
-  for (std::string wait = "0"; !interrupted; wait = "1") {
-    const Json counts = client.get(batch, {{"view", "count"}, {"wait", wait}});
+  while (!interrupted) {
+    const Json counts = get(batch, {{"view", "count"}, {"wait", "1"}});
     const std::size_t done = counts.at("done");
     const std::size_t total = counts.at("total");
-    if (done >= total) return;
-    const std::string position = done ? "" : text_at(client.get("/runs/" + first_run), "queue.position");
+    if (done >= total) return std::move(get(batch, {{"view", "full"}}).at("runs"));
+    const std::string position = done ? "" : text_at(get("/runs/" + text_at(first, "id"), {}), "queue.position");
     bar.show(done, total, position.empty() ? "" : "number " + position + " in the queue");
   }
   client.post(batch + "/cancel", Json::object());
@@ -49,22 +104,25 @@ void wait_for_batch(Client& client, const std::string& batch, const std::string&
 }  // namespace
 
 std::vector<Json> run_on_server(const std::vector<Json>& requests, const ServerSettings& settings) {
+  check_encoding(requests);
   Client client(settings);
   const InterruptGuard guard;
-  std::vector<Json> runs = client.post("/runs?wait=1", requests);
+  std::vector<Json> runs = submit(client, requests);
   const auto pending = std::ranges::find_if(runs, is_pending);
   if (pending == runs.end()) return runs;
 
-  const std::string batch = "/batches/" + text_at(*pending, "batch");
-  wait_for_batch(client, batch, text_at(*pending, "id"));
-  Json answer = client.get(batch, {{"view", "full"}});
-  std::map<std::string, Json*> ended;
-  for (Json& run : answer.at("runs")) ended[text_at(run, "id")] = &run;
+  std::string url = text_at(*pending, "url");
+  if (runs.size() > 1) url = url.substr(0, url.rfind("/runs/")) + "/compare?batch=" + text_at(*pending, "batch");
+  const std::string link = "The runs stay in its queue, and will be at " + url;
+  std::map<std::string, Json> ended;
+  try {
+    for (Json& run : await_batch(client, *pending, link)) ended[text_at(run, "id")].swap(run);
+  } catch (const DaemonAway& away) {
+    throw std::runtime_error(std::format("{}\n{}", away.what(), link));
+  }
+  // `index` and `comparison` come only with the answer to the submission.
   for (Json& run : runs) {
-    const auto found = ended.find(text_at(run, "id"));
-    if (found == ended.end()) continue;
-    (*found->second)["index"] = run.at("index");
-    run = std::move(*found->second);
+    if (const auto found = ended.find(text_at(run, "id")); found != ended.end()) run.update(found->second);
   }
   return runs;
 }

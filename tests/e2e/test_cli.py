@@ -226,17 +226,20 @@ class WithDaemon(CommandLine):
         self.assertIn("verification failed", self.opclock("list", status=2))
         self.assertEqual(self.json("list", "--ca-file", "cert"), [])
 
-    def start_batch(self):
+    def read_screen(self, until):
+        drawn = b""
+        while until.encode() not in drawn:
+            drawn += os.read(self.screen, 1000)
+
+    def start_batch(self, until="/2 "):
         """Returns once the command, on a terminal, has drawn its progress bar."""
-        screen, terminal = pty.openpty()
-        self.addCleanup(os.close, screen)
+        self.screen, terminal = pty.openpty()
+        self.addCleanup(os.close, self.screen)
         command = [self.executable, "run", "hold go", "a", "--json"]
         process = self.enterContext(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, env=self.env))
         self.addCleanup(process.kill)
         os.close(terminal)
-        drawn = b""
-        while b"/2 " not in drawn:
-            drawn += os.read(screen, 1000)
+        self.read_screen(until)
         return process
 
     def test_a_slow_batch_shows_progress_and_ends_whole(self):
@@ -245,6 +248,29 @@ class WithDaemon(CommandLine):
         release(daemon)
         runs = json.loads(process.communicate(timeout=PATIENCE_S)[0])
         self.assertEqual([(run["index"], run["latency"]["cycles"]) for run in runs], [(0, 7), (1, 1)])
+
+    def test_a_batch_outlasts_a_restart_of_the_daemon(self):
+        daemon = self.connect()
+        process = self.start_batch()
+        daemon.kill()
+        self.read_screen(f"{daemon.url}/compare?batch=")
+        release(daemon)
+        daemon.start()
+        runs = json.loads(process.communicate(timeout=PATIENCE_S)[0])
+        self.assertEqual([(run["index"], run["latency"]["cycles"]) for run in runs], [(0, 7), (1, 1)])
+        self.assertEqual(len(self.json("list")), 2)
+
+    def test_a_daemon_that_is_stopping_is_waited_for(self):
+        daemon = self.connect()
+        held(daemon)
+        daemon.process.terminate()
+        eventually(lambda: "stopping" in daemon.log)
+        process = self.start_batch(until="Nothing is submitted yet")
+        release(daemon)
+        daemon.process.wait(PATIENCE_S)
+        daemon.start()
+        self.assertEqual(process.wait(PATIENCE_S), 0)
+        self.assertEqual(len(self.json("list", "--author", "tester")), 2)
 
     def test_ctrl_c_cancels_the_batch_and_nothing_else(self):
         daemon = self.connect()
