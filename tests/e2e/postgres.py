@@ -49,8 +49,8 @@ class Postgres:
         self.process.wait(PATIENCE_S)
 
     def sql(self, statement, url=None):
-        command = ["psql", "-XAt", "-d", url or self.url(), "-c", statement]
-        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+        command = ["psql", "-XAt", "-d", url or self.url(), "-v", "ON_ERROR_STOP=1"]
+        return subprocess.run(command, input=statement, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
 
     def new_database(self):
         self.databases += 1
