@@ -133,9 +133,11 @@ std::vector<std::string> parse_flags(const Json& body) {
 }
 
 /// An array as it is, and a string as the values that it lists.
-Json listed_values(const Json& list, std::string_view field) {
+Json listed_values(const Json& list, std::string_view field, bool with_ranges) {
   if (!list.is_string()) return list;
-  const auto values = split_values(clean_text(list, field, max_prelude_bytes));
+  const auto values = split_values(clean_text(list, field, max_prelude_bytes)).and_then([&](const auto& listed) {
+    return with_ranges ? expand_ranges(listed, max_runs_per_call) : listed;
+  });
   if (!values) refuse(std::format("{} {}", field, values.error()));
   return *values;
 }
@@ -148,7 +150,7 @@ std::vector<SweepAxis> parse_sweep(const Json& sweep) {
   for (const auto& [name, list] : sweep.items()) {
     if (!is_identifier(name) || name.size() > max_name_bytes)
       refuse(std::format("sweep name {} is not a C++ name", quoted_text(name)));
-    const Json values = listed_values(list, "sweep." + name);
+    const Json values = listed_values(list, "sweep." + name, true);
     if (!values.is_array() || values.empty())
       refuse(std::format(R"(sweep.{} must be an array of at least one value, or a string such as "1, 2, 4")", name));
     runs *= values.size();
@@ -168,7 +170,7 @@ std::vector<SweepAxis> parse_sweep(const Json& sweep) {
 AccuracyRequest::Range parse_range(const std::string& name, const Json& list) {
   if (!is_identifier(name)) refuse(std::format("accuracy.over {} must name an operand", quoted_text(name)));
   const std::string field = "accuracy.over." + name.substr(0, max_name_bytes);
-  const Json ends = listed_values(list, field);
+  const Json ends = listed_values(list, field, false);
   if (!ends.is_array() || ends.size() != 2) refuse(field + " must give two numbers, low and high");
   const auto low = parse_bound(ends[0]);
   const auto high = parse_bound(ends[1]);

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <cstdlib>
 #include <format>
 #include <limits>
@@ -75,6 +76,12 @@ std::expected<std::vector<std::size_t>, std::string> separating_commas(std::stri
   return commas;
 }
 
+std::optional<std::int64_t> whole_number(std::string_view text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
 bool is_integer_of_64_bits(long double number) { return std::abs(number) <= 0x1p64L && number == std::trunc(number); }
 
 }  // namespace
@@ -90,6 +97,26 @@ std::expected<std::vector<std::string>, std::string> split_values(std::string_vi
     start = end + 1;
   }
   return values;
+}
+
+std::expected<std::vector<std::string>, std::string> expand_ranges(const std::vector<std::string>& values,
+                                                                   std::size_t most) {
+  std::vector<std::string> expanded;
+  for (const std::string_view value : values) {
+    const std::size_t dots = value.find("..");
+    const auto first = dots == std::string_view::npos ? std::nullopt : whole_number(trimmed(value.substr(0, dots)));
+    const auto last = first ? whole_number(trimmed(value.substr(dots + 2))) : std::nullopt;
+    if (!first || !last) {
+      expanded.emplace_back(value);
+      continue;
+    }
+    if (*last < *first) return std::unexpected(std::format("has the range {}, which falls", value));
+    for (std::int64_t number = *first; expanded.size() <= most; ++number) {
+      expanded.push_back(std::to_string(number));
+      if (number == *last) break;
+    }
+  }
+  return expanded;
 }
 
 std::optional<long double> parse_bound(const Json& value) {

@@ -15,6 +15,11 @@ namespace opclock {
 /// The error says what is wrong, such as "has an empty value".
 std::expected<std::vector<std::string>, std::string> split_values(std::string_view text);
 
+/// The values with each such as "1..4" written out as 1, 2, 3, 4. A range must not fall. Writing out stops
+/// at one value more than `most`.
+std::expected<std::vector<std::string>, std::string> expand_ranges(const std::vector<std::string>& values,
+                                                                   std::size_t most);
+
 /// An end of a range: a finite number, or a string with one as C++ writes it. Integers of 64 bits are kept exact.
 std::optional<long double> parse_bound(const Json& value);
 

@@ -54,6 +54,16 @@ browserTest("compile errors are underlined in their own field until it is edited
   assert.doesNotMatch(await region(page, "Result A").innerText(), /\bargs\b/);
 });
 
+browserTest("an error is underlined after wide characters, and not at all where it has no place", async (page) => {
+  await openBench(page, await server(), "/* é😀 */ a + missing(a)", 'asm("nonsense; nonsense;"); return a;');
+  await pressRun(page);
+  await underlined(field(page, "Expression A"), ["missing"]);
+  assert.equal((await region(page, "Result A").locator("pre").innerText()).split("\n")[1], `${" ".repeat(13)}^`);
+  await shows(region(page, "Result B").getByRole("alert"), "nonsense");
+  assert.doesNotMatch(await region(page, "Result B").innerText(), /Expression, line/);
+  await underlined(field(page, "Expression B"), []);
+});
+
 browserTest("an error far down a prelude is brought into its editor's view", async (page) => {
   await openBench(page, await server(), "a");
   await fillOptions(page, { Prelude: `${"// filler\n".repeat(60)}int broken = missing();${"\n// filler".repeat(60)}` });

@@ -85,6 +85,11 @@ TEST_CASE("a sweep's axis may be one string") {
   const auto sweep = [](const char* axis) { return parse_request({{"expr", "a"}, {"sweep", {{"F", axis}}}}); };
   CHECK(to_json(sweep("f<2,3>, 4,\u00A01.0").value())["sweep"] == Json::parse(R"({"F": ["f<2,3>", 4, "1.0"]})"));
   for (const char* axis : {"2,", ",2", "1, ,2", ""}) CHECK(sweep(axis).error().message == "sweep.F has an empty value");
+  CHECK(to_json(sweep("-1..1, 4 .. 5, 1...2, f(1..2)").value())["sweep"]["F"] ==
+        Json::parse(R"x([-1, 0, 1, 4, 5, "1...2", "f(1..2)"])x"));
+  CHECK(sweep("9223372036854775806..9223372036854775807").value().sweep[0].values.size() == 2);
+  CHECK(sweep("3..1").error().message == "sweep.F has the range 3..1, which falls");
+  CHECK(sweep("0..9223372036854775807").error().code == "too_large");
   CHECK(sweep("min(a, b").error().message == "sweep.F has a ( that is never closed");
   CHECK(sweep("a], b").error().message == "sweep.F has a ] that closes nothing");
   CHECK(sweep("\"a, b").error().message == "sweep.F has a \" that is never closed");

@@ -14,7 +14,11 @@ function whyLeftOut({ status, verdict, error }: Contender["run"]): string {
 }
 
 function LeftOut({ contenders }: { contenders: Contender[] }): VNode | null {
-  const reasons = [...Map.groupBy(contenders, ({ run }) => whyLeftOut(run))].filter(([reason]) => reason);
+  // Where nothing was measured, the findings say so.
+  const odd = contenders.some(({ run }) => run.gpu)
+    ? contenders
+    : contenders.filter(({ status }) => status !== "compiled");
+  const reasons = [...Map.groupBy(odd, ({ run }) => whyLeftOut(run))].filter(([reason]) => reason);
   if (reasons.length === 0) return null;
   return (
     <Notice tone={contenders.some(({ status }) => status === "failed") ? "warn" : "info"}>

@@ -24,17 +24,17 @@ export const EXPLANATIONS: Record<string, string> = {
   parallelism: "Throughput by warps and chains",
 };
 
-/** "args[1]" is "Operands, number 2". */
+/** "args[1]" is "Operands, number 2", and "sweep.N" is "Sweep (N)". */
 export function fieldName(field: string): string {
-  const [, name = field, index] = /^(\w+)\[(\d+)\]$/.exec(field) ?? [];
-  return (NAMES[name] ?? name) + (index ? `, number ${Number(index) + 1}` : "");
+  const [, name = field, index, axis] = /^(.*?)(?:\[(\d+)\]|(?<=sweep|over)\.(\w+))$/.exec(field) ?? [];
+  return (NAMES[name] ?? name) + (index ? `, number ${Number(index) + 1}` : "") + (axis ? ` (${axis})` : "");
 }
 
 const FIELD = String.raw`(?:${Object.keys(NAMES).join("|").replaceAll(".", "\\.")})(?:\[\d+\])?`;
 
 /** A field as the subject of a refusal, the place of a diagnostic, or in advice; but not in quotes, which hold code. */
 const MENTION = new RegExp(
-  String.raw`"[^"]*"|^(${FIELD})(?= (?:is|has|must|may|holds|takes) |:\d)|(?<= in )(args)(?=[,. ]|$)|\b(accuracy\.(?:over|reference))\b`,
+  String.raw`"[^"]*"|^(${FIELD})(?= (?:is|has|must|may|holds|takes) |:\d)|(?<= in )(args)(?=[,. ]|$)|\b(accuracy\.(?:over(?:\.\w+)?|reference)|sweep\.\w+)\b`,
   "g",
 );
 

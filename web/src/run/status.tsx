@@ -115,11 +115,12 @@ function placeName({ field, line }: Diagnostic): string {
 
 export function Failed({ run }: { run: Run }): VNode {
   const diagnostics = run.error?.diagnostics ?? [];
-  const message = run.error?.message ?? "";
-  const repeated = diagnostics.some((diagnostic) => message.includes(diagnostic.message));
+  // The message repeats the first diagnostic, and goes on with the errors that have no place.
+  const placed = diagnostics.map(({ field, line, column, message }) => `${field}:${line}:${column}: ${message}`);
+  const unplaced = placed.reduce((rest, text) => rest.replace(text, ""), run.error?.message ?? "").trim();
   return (
     <Notice tone="bad">
-      {!repeated && <p class="verbatim">{inPageWords(message)}</p>}
+      {unplaced && <p class="verbatim">{inPageWords(unplaced)}</p>}
       {diagnostics.map((diagnostic, index) => (
         <div key={index} class="diagnostic">
           <p class="verbatim">
