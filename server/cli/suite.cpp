@@ -15,8 +15,7 @@ namespace {
 
 /// Text under such a name is no remark, but a field or an expectation in the wrong place.
 bool is_misplaced(const std::string& name) {
-  static const Json result = to_json(result::Result());
-  return is_request_field(name) || result.contains(name) || name == "status" || name.contains('.');
+  return is_request_field(name) || blank_result().contains(name) || name == "status" || name.contains('.');
 }
 
 /// A misspelt path leads to null too, so it would meet an expectation of null.

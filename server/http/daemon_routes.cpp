@@ -2,6 +2,7 @@
 
 #include "jit/support/embedded.hpp"
 #include "server/http/access.hpp"
+#include "server/http/openapi.hpp"
 #include "server/http/routes.hpp"
 #include "server/store/tokens.hpp"
 
@@ -28,7 +29,10 @@ Reply metrics(Service& service, const Call&) {
 
 Reply catalogue(Service&, const Call&) { return {.body = std::string(embedded_file("templates/catalogue.json"))}; }
 
-Reply openapi(Service&, const Call&) { return {.body = std::string(embedded_file("server/http/openapi.json"))}; }
+Reply openapi(Service&, const Call&) {
+  static const std::string document = openapi_document().dump() + "\n";
+  return {.body = document};
+}
 
 Reply session_reply(const Service& service, const std::optional<std::string>& owner) {
   return json_reply({{"tokens_required", tokens_required(service.settings)}, {"name", owner ? Json(*owner) : Json()}});

@@ -3,42 +3,19 @@
 #include <zstd.h>
 
 #include <algorithm>
-#include <array>
-#include <functional>
 #include <stdexcept>
 
+#include "jit/result/json.hpp"
 #include "server/store/ids.hpp"
 
 namespace opclock {
 namespace {
-
-constexpr std::array result_members{"verdict",     "latency",  "throughput",  "clock_mhz", "estimate",
-                                    "value",       "sass",     "value_cases", "bound",     "operand_latency",
-                                    "parallelism", "accuracy", "arch",        "gpu",       "toolchain",
-                                    "timings_ms",  "notes",    "error"};
 
 std::string compress(std::string_view text) {
   std::string packed(ZSTD_compressBound(text.size()), '\0');
   const std::size_t size = ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), ZSTD_CLEVEL_DEFAULT);
   if (ZSTD_isError(size)) throw std::runtime_error(ZSTD_getErrorName(size));
   return packed.substr(0, size);
-}
-
-/// Writes the known members in their order, then any others, without copying the tree.
-std::string members_text(const Json& result, const std::function<std::string(std::string_view, const Json&)>& write) {
-  std::string text;
-  const auto add = [&](const std::string& name, const std::string& value) {
-    text += (text.empty() ? "{" : ",") + json_text(name) + ":" + value;
-  };
-  for (const std::string name : result_members) {
-    const auto found = result.find(name);
-    const bool known = found != result.end() && !found->is_null();
-    add(name, known ? write(name, *found) : name == "notes" ? "[]" : "null");
-  }
-  for (const auto& [name, value] : result.items()) {
-    if (!std::ranges::contains(result_members, name)) add(name, write(name, value));
-  }
-  return text + "}";
 }
 
 Json without(const Json& object, std::initializer_list<std::string_view> names) {
@@ -54,15 +31,25 @@ Json without(const Json& object, std::initializer_list<std::string_view> names) 
 std::string json_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 std::string result_text(const Json& result) {
-  return members_text(result, [](std::string_view, const Json& value) { return json_text(value); });
+  // The known members in their order, then any others, without copying the tree.
+  std::string text;
+  const auto add = [&](const std::string& name, const Json& value) {
+    text += (text.empty() ? "{" : ",") + json_text(name) + ":" + json_text(value);
+  };
+  for (const auto& [name, blank] : blank_result().items()) {
+    if (const auto found = result.find(name); found != result.end() && !found->is_null()) {
+      add(name, *found);
+    } else if (name != "assumed_operands" || !is_from_earlier_engine(result)) {
+      add(name, blank);
+    }
+  }
+  for (const auto& [name, value] : result.items()) {
+    if (!blank_result().contains(name)) add(name, value);
+  }
+  return text + "}";
 }
 
-std::string summary_text(const Json& result) {
-  return members_text(result, [](std::string_view name, const Json& value) {
-    const bool bulky = name == "sass" || name == "accuracy";
-    return bulky ? json_text(without(value, {"text", "hoisted", "listing", "profile"})) : json_text(value);
-  });
-}
+std::string summary_text(const Json& result) { return result_text(summary_of(result)); }
 
 RunEnding make_ending(std::string status, const Json& result, const Json& artifacts) {
   RunEnding ending{std::move(status), utc_now(), summary_text(result), compress(result_text(result)),

@@ -5,10 +5,12 @@ import json
 
 from daemon import ROOT
 
+RELEASE = ROOT / "tests/released/0.1.0"
+ARCHIVE = gzip.decompress((RELEASE / "export.jsonl.gz").read_bytes())
+
 
 def released_lines():
-    with gzip.open(ROOT / "tests/released/0.1.0/export.jsonl.gz", "rt") as archive:
-        return [json.loads(line) for line in archive]
+    return [json.loads(line) for line in ARCHIVE.splitlines()]
 
 
 def import_lines(daemon, lines):

@@ -1,11 +1,15 @@
 """Holds the OpenAPI document and the examples in docs/scripting.md against the real daemon."""
 
+import functools
+import operator
 import re
 import subprocess
 import sys
 import unittest
 
+from api_types import TOOLS, TYPES_FILE, typescript_types
 from daemon import ROOT, Daemon, environment
+from released import import_lines, released_lines
 
 TYPES = {
     "string": (str,),
@@ -27,30 +31,58 @@ class TestContract(unittest.TestCase):
     def resolve(self, part):
         if "$ref" not in part:
             return part
-        kind, name = part["$ref"].split("/")[2:]
-        return self.document["components"][kind][name]
+        return functools.reduce(operator.getitem, part["$ref"].split("/")[1:], self.document)
 
     def faults(self, value, schema, where="body"):
-        """Covers the part of JSON Schema that the document uses."""
+        """Covers the part of JSON Schema that the document uses. What a schema does not describe is a fault."""
         schema = self.resolve(schema)
         if "anyOf" in schema:
-            yield from min((list(self.faults(value, option, where)) for option in schema["anyOf"]), key=len)
+            options = [list(self.faults(value, option, where)) for option in schema["anyOf"]]
+            yield from min(options, key=lambda found: (f"{where} is not null" in found, len(found)))
+            return
         kinds = schema.get("type", list(TYPES))
         if not any(type(value) in TYPES[kind] for kind in ([kinds] if isinstance(kinds, str) else kinds)):
             yield f"{where} is not {kinds}"
         elif value not in schema.get("enum", [value]):
             yield f"{where} is {value}"
-        elif isinstance(value, list) and "items" in schema:
+        elif isinstance(value, list):
             for item in value:
                 yield from self.faults(item, schema["items"], where + "[]")
         elif isinstance(value, dict):
             yield from (f"{where}.{name} is missing" for name in schema.get("required", []) if name not in value)
             for name, item in value.items():
-                inner = schema.get("properties", {}).get(name, schema.get("additionalProperties"))
+                inner = schema.get("properties", {}).get(name, schema.get("additionalProperties", False))
                 if inner is False:
                     yield f"{where}.{name} is not documented"
-                elif inner:
+                elif inner is not True:
                     yield from self.faults(item, inner, f"{where}.{name}")
+
+    def schema_faults(self, value, name):
+        return list(self.faults(value, {"$ref": f"#/components/schemas/{name}"}))
+
+    def test_undocumented_members_are_refused_at_any_depth(self):
+        run = self.daemon.run("a * b")
+        run["sass"]["listing"][0]["extra"] = run["toolchain"]["extra"] = 1
+        del run["sass"]["registers"]
+        faults = {f"body.{path}.extra is not documented" for path in ("sass.listing[]", "toolchain")}
+        self.assertEqual(set(self.schema_faults(run, "Run")), faults | {"body.sass.registers is missing"})
+
+    def test_runs_of_the_first_release_are_as_documented(self):
+        daemon = self.enterContext(Daemon())
+        ids = import_lines(daemon, released_lines())
+        listed = ",".join(ids)
+        for view in ("summary", "full"):
+            page = daemon.get(f"/api/v1/runs?ids={listed}&view={view}")
+            self.assertEqual((len(page["runs"]), self.schema_faults(page, "RunList")), (26, []))
+            self.assertFalse(any("assumed_operands" in run for run in page["runs"]))
+        for run_id in ids:
+            self.assertEqual(self.schema_faults(daemon.get(f"/api/v1/runs/{run_id}/artifacts"), "Artifacts"), [])
+        comparison = daemon.get(f"/api/v1/compare?runs={listed}")
+        self.assertEqual((self.schema_faults(comparison, "Comparison"), comparison["earlier_engine"]), ([], ids))
+
+    @unittest.skipUnless(TOOLS.exists(), "the pages' tools are not installed")
+    def test_the_pages_have_the_types_of_the_document(self):
+        self.assertEqual(TYPES_FILE.read_text(), typescript_types(self.document), "run `./run types`")
 
     def test_every_operation_answers_as_documented(self):
         unseen = {

@@ -8,12 +8,11 @@ import unittest
 from contextlib import closing
 from pathlib import Path
 
-from daemon import ROOT, Daemon
+from daemon import Daemon
+from released import ARCHIVE, RELEASE, released_lines
 from service_case import ids, shared_postgres
 
-RELEASE = ROOT / "tests/released/0.1.0"
-ARCHIVE = gzip.decompress((RELEASE / "export.jsonl.gz").read_bytes())
-ENTRIES = [json.loads(line) for line in ARCHIVE.splitlines()]
+ENTRIES = released_lines()
 RUNS = [entry for entry in ENTRIES if "run" in entry]
 [HARNESS] = [entry["harness"] for entry in ENTRIES if "harness" in entry]
 

@@ -14,7 +14,8 @@ const UNITS = {
 
 function valueOf({ latency, throughput }: Contender, measure: Measure, basis: Comparison["basis"]): number | undefined {
   if (measure === "latency") return basis === "cycles" ? latency?.cycles : latency?.ns;
-  return basis === "cycles" ? throughput?.per_cycle_per_sm : throughput?.per_second && throughput.per_second / 1e9;
+  const perSecond = throughput?.per_second;
+  return basis === "cycles" ? throughput?.per_cycle_per_sm : perSecond ? perSecond / 1e9 : undefined;
 }
 
 function whyAbsent({ verdict, status, estimate }: Contender, measure: Measure): string {

@@ -65,7 +65,11 @@ export function Figures({ run }: { run: Run }): VNode | null {
         name="Throughput"
         value={throughput?.per_cycle_per_sm}
         unit="/cycle/SM"
-        detail={throughput ? `${metric(throughput.per_second)}/s · ${spread(throughput.spread)}` : whyAbsent(run)}
+        detail={
+          throughput
+            ? (throughput.per_second ? `${metric(throughput.per_second)}/s · ` : "") + spread(throughput.spread)
+            : whyAbsent(run)
+        }
         meaning="Evaluations in each cycle on a full SM, counted by thread, and in each second on the whole GPU"
       />
     </div>

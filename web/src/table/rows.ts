@@ -12,7 +12,10 @@ export interface Row {
 
 /** Anybody may tag a run, so a row takes only runs of its own code, checked against its own reference. */
 function identity(request: RunRequest): string {
-  const ranges = Object.entries(request.accuracy?.over ?? {}).map(([name, ends]) => [name, ...ends.map(Number)]);
+  const ranges = Object.entries(request.accuracy?.over ?? {}).map(([name, ends]) => [
+    name,
+    ...[ends].flat().map(Number),
+  ]);
   return JSON.stringify([codeOf(request), request.accuracy?.reference, ranges]);
 }
 

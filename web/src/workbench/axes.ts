@@ -1,5 +1,5 @@
 // Sweeps and input ranges, typed as lines of "name = value, value". It is the daemon that splits the values.
-import type { SweepValue } from "../api/types";
+import type { RunRequest, SweepValue } from "../api/types";
 
 export type Axes = Record<string, string | SweepValue[]>;
 
@@ -8,7 +8,7 @@ const DOUBTFUL = /,|\.\.|\/\/|;$|^\[|^$/;
 const CALL_OR_TEMPLATE = /^[A-Za-z_][\w:]*(<[\w\s,:]*>|\([\w\s,:]*\))$/;
 
 /** The values between commas; or, where that might change them, as a JSON array of strings. */
-function valuesText(values: Axes[string]): string {
+function valuesText(values: NonNullable<RunRequest["sweep"]>[string]): string {
   if (typeof values === "string") return values;
   const texts = values.map(String);
   return texts.every((text) => !DOUBTFUL.test(text) || CALL_OR_TEMPLATE.test(text))
@@ -16,7 +16,7 @@ function valuesText(values: Axes[string]): string {
     : JSON.stringify(texts);
 }
 
-export function axesText(axes: Axes | null | undefined): string {
+export function axesText(axes: RunRequest["sweep"]): string {
   return Object.entries(axes ?? {})
     .map(([name, values]) => `${name} = ${valuesText(values)}`)
     .join("\n");
