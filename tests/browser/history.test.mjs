@@ -35,6 +35,14 @@ browserTest("Back finds the history's ticks, older runs and scroll as they were"
   assert.doesNotMatch(await page.getByRole("main").innerText(), /ticked/);
 });
 
+browserTest("a search ignores spacing, and finds an architecture", async (page) => {
+  const daemon = await server();
+  daemon.store([{ request: { expr: "wanted / b", title: "Found" } }, { request: { expr: "wanted * b" } }]);
+  await page.goto(`${daemon.url}/history`);
+  await field(page, "Search").fill("wanted/b sm_90");
+  await becomes(() => page.locator(".run-label a").allInnerTexts(), ["Found"]);
+});
+
 browserTest("a comparison says which runs failed or were not measured, and claims nothing of them", async (page) => {
   const daemon = await server();
   const [failed, measured, compiled] = await daemon.post([

@@ -64,6 +64,8 @@ browserTest("every model can be measured at once, and a GPU that is down says wh
 
   daemon.flag("GPU-bbbb");
   await eventually(async () => assert.ok((await daemon.get("/gpus")).gpus.some(({ up }) => !up)));
+  await button(page, "Run").click();
+  await shows(page.locator(".notice"), /Model Two was skipped.*fell off the bus/);
   await page.goto(`${daemon.url}/gpus`);
   await shows(region(page, "Model One"), "Up");
   await shows(region(page, "Model Two"), /Down\s+it fell off the bus/);

@@ -1,6 +1,8 @@
-import type { Failure, Run, RunRequest, Submitted } from "./types";
+import type { Failure, Run, RunList, RunRequest, Submitted } from "./types";
 
 export const API = "/api/v1";
+
+const MOST_IDS = 500;
 
 /** Fired on the window when the daemon turns a call down for want of a token. */
 export const SIGNED_OUT = "opclock:signed-out";
@@ -57,6 +59,17 @@ export async function submitAll(requests: RunRequest[]): Promise<Run[]> {
     if (entry.id === null) throw new ApiError(400, entry.error.message);
     return entry;
   });
+}
+
+/** The runs with those ids, in that order. A summary may lack a part of its request. */
+export async function wholeRuns(ids: string[]): Promise<Run[]> {
+  const runs: Run[] = [];
+  for (let at = 0; at < ids.length; at += MOST_IDS) {
+    const some = ids.slice(at, at + MOST_IDS).join(",");
+    runs.push(...(await call<RunList>(`/runs${query({ ids: some, view: "full" })}`)).runs);
+  }
+  if (runs.length < ids.length) throw new Error("One of these runs has been deleted.");
+  return runs;
 }
 
 /** A query string of the parameters that have a value, with its "?". */

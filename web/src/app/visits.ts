@@ -43,6 +43,7 @@ export function useKeptScroll({ id }: Entry): void {
     const keep = (): void => {
       if (wanted === undefined && currentEntry().id === id) remember(name, scrollY);
     };
+    keep();
     growth.observe(document.body);
     for (const event of ["scroll", "click"]) addEventListener(event, keep, { capture: true, signal: stop.signal });
     for (const event of USER_INPUT) addEventListener(event, settle, { passive: true, signal: stop.signal });

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { call, query, submitAll } from "../api/client";
+import { query, submitAll, wholeRuns } from "../api/client";
 import { isPending, NO_RUNS, useFollowed } from "../api/follow";
 import { useAction, useResource } from "../api/hooks";
 import { copyOf } from "../api/requests";
@@ -7,7 +7,7 @@ import type { Accuracy, RunList } from "../api/types";
 import { compareAddress } from "../app/router";
 import { useVisitState } from "../app/visits";
 import { Code } from "../code/Code";
-import { figure, magnitude, oneLine, percent } from "../parts/format";
+import { figure, magnitude, margin, oneLine, percent } from "../parts/format";
 import { Card } from "../parts/layout";
 import { colourOf } from "../parts/letters";
 import { Plot } from "../parts/Plot";
@@ -57,7 +57,7 @@ function CostAgainstError({
   const series = [...errors].flatMap(([{ run, letter, label }, error]) => {
     if (!run.latency) return [];
     const cost = run.latency[unit];
-    const tip = `${label}\n${figure(cost)} ${unit}, ${inUlps ? `${magnitude(error)} ULP` : `${percent(error / 100)} differ`}`;
+    const tip = `${label}\n${figure(cost)} ${unit} ${margin(run.latency.margin)}, ${inUlps ? `${magnitude(error)} ULP` : `${percent(error / 100)} differ`}`;
     return [{ name: label, colour: colourOf(letter), points: [{ x: error, y: cost, label: letter, tip }] }];
   });
   if (series.length < 2) return null;
@@ -123,15 +123,9 @@ export function Agreement({ comparison, baseline, contenders }: Props): VNode {
 
   const check = (): void =>
     start(async () => {
-      const { runs } = await call<RunList>(
-        `/runs${query({ ids: checkable.map(({ id }) => id).join(","), view: "full" })}`,
-      );
+      const runs = await wholeRuns(checkable.map(({ id }) => id));
       const reference = baseline.run.request.expr;
-      const requests = checkable.map(({ id }) => {
-        const run = runs.find((one) => one.id === id);
-        if (!run) throw new Error("One of these runs has been deleted.");
-        return { ...copyOf(run), accuracy: { ...run.request.accuracy, reference } };
-      });
+      const requests = runs.map((run) => ({ ...copyOf(run), accuracy: { ...run.request.accuracy, reference } }));
       setBatch((await submitAll(requests))[0]?.batch ?? "");
     });
 

@@ -1,12 +1,15 @@
 // What a reader must know before the figures of a comparison.
 import type { VNode } from "preact";
+import type { Run } from "../api/types";
+import { compareAddress } from "../app/router";
 import { inPageWords } from "../parts/fields";
 import { oneLine, sentence } from "../parts/format";
 import { Notice } from "../parts/states";
 import { type Contender, lettersOf } from "./contenders";
+import { EarlierEngine } from "./EarlierEngine";
 import type { Comparison } from "./types";
 
-function whyLeftOut({ status, verdict, error }: Contender["run"]): string {
+function whyLeftOut({ status, verdict, error }: Run): string {
   if (status === "failed") return `failed: ${oneLine(inPageWords(error?.message ?? ""))}`;
   if (status === "cancelled") return "was cancelled";
   if (verdict === "free") return "";
@@ -30,8 +33,19 @@ function LeftOut({ contenders }: { contenders: Contender[] }): VNode | null {
 }
 
 export function Caveats({ comparison, contenders }: { comparison: Comparison; contenders: Contender[] }): VNode {
+  const old = contenders.filter(({ id }) => comparison.earlier_engine.includes(id));
+  const withRepeats = (repeats: Run[]): string => {
+    const renewed = (id: string): string => repeats[old.findIndex((one) => one.id === id)]?.id ?? id;
+    const letters = Object.fromEntries(contenders.map(({ id, letter }) => [renewed(id), letter]));
+    return compareAddress(
+      contenders.map(({ id }) => renewed(id)),
+      letters,
+      renewed(comparison.baseline),
+    );
+  };
   return (
     <>
+      <EarlierEngine runs={old.map(({ run }) => run)} names={lettersOf(old)} addressOf={withRepeats} />
       <LeftOut contenders={contenders} />
       {comparison.basis === "time" && (
         <Notice>These runs are from different models of GPU, so they are compared in time, not in cycles.</Notice>

@@ -10,7 +10,7 @@ import { PageHeading, useFirst } from "../parts/layout";
 import { isLetter, letter, type Letters } from "../parts/letters";
 import { RunTable } from "../parts/RunTable";
 import { Empty, Loading, Notice, Problem } from "../parts/states";
-import { Progress } from "../run/status";
+import { Progress, SkippedModels } from "../run/status";
 import { Compared, isListed, Listed } from "./Results";
 import { SweepCurves } from "./Sweep";
 
@@ -46,6 +46,7 @@ function LoadedRuns({ loaded, parameters }: { loaded: Run[]; parameters: URLSear
         )}
       </PageHeading>
       <Problem error={error} />
+      <SkippedModels runs={runs} />
       <Progress runs={runs} />
       {parameters.has("batch") && isListed(runs) ? (
         <Listed runs={runs} />

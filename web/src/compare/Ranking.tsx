@@ -4,7 +4,7 @@ import { Bars } from "../parts/Bars";
 import { sentence, whole } from "../parts/format";
 import { Badge, Card } from "../parts/layout";
 import { colourOf } from "../parts/letters";
-import type { Contender } from "./contenders";
+import { type Contender, lettersOf } from "./contenders";
 import type { Comparison, Measure, Ranked } from "./types";
 
 const UNITS = {
@@ -64,9 +64,11 @@ export function Ranking({ measure, comparison: { basis, winners }, contenders, o
   const title = measure === "latency" ? "Latency" : "Throughput";
   const winner = outcome === "winner" && contenders.find(({ index }) => index === runs[0]);
   const startsWithName = contenders.some(({ label }) => message.startsWith(label));
+  const ownListings = contenders.filter((contender) => contender[measure]?.sass);
   const bars = contenders.map((contender) => ({
     name: <ContenderName contender={contender} />,
     value: valueOf(contender, measure, basis),
+    of: contender[measure],
     colour: colourOf(contender.letter),
     remark: <Standing ranked={contender[measure]} />,
     absent: whyAbsent(contender, measure),
@@ -82,6 +84,12 @@ export function Ranking({ measure, comparison: { basis, winners }, contenders, o
         </p>
       )}
       <Bars label={`${title} of each run`} bars={bars} />
+      {ownListings.length > 0 && (
+        <footer>
+          For {lettersOf(ownListings)}, this figure is for other instructions than the SASS below. The run’s page lists
+          them.
+        </footer>
+      )}
     </Card>
   );
 }

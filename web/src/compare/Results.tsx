@@ -11,13 +11,14 @@ import { Card, useFirst } from "../parts/layout";
 import type { Letters } from "../parts/letters";
 import { MOST_COMPARED, RunTable, SelectionBar, useSelection } from "../parts/RunTable";
 import { Loading, Problem } from "../parts/states";
-import { Failures } from "../run/status";
+import { Failures, isFromEarlierEngine } from "../run/status";
 import { Agreement } from "./Agreement";
 import { Caveats } from "./Caveats";
 import { contendersOf } from "./contenders";
 import { isSweep } from "./curves";
 import { Diff } from "./Diff";
 import { Differences } from "./Differences";
+import { EarlierEngine } from "./EarlierEngine";
 import { Ranking } from "./Ranking";
 import { SweepCurves } from "./Sweep";
 import type { Comparison } from "./types";
@@ -127,6 +128,9 @@ export function Listed({ runs, letters }: { runs: Run[]; letters?: Letters }): V
   const [rows, more] = useFirst(runs, FIRST_ROWS, "runs");
   return (
     <>
+      {runs.some(isFromEarlierEngine) && (
+        <EarlierEngine runs={runs} names="these runs" addressOf={([first]) => `/compare?batch=${first?.batch}`} />
+      )}
       <Failures runs={runs} />
       <SweepCurves runs={runs} letters={letters} />
       <Card

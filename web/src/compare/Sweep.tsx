@@ -3,7 +3,7 @@ import { isPending } from "../api/follow";
 import type { Run } from "../api/types";
 import { runAddress } from "../app/router";
 import { useVisitState } from "../app/visits";
-import { figure, listed, oneLine, sweepPoint, whole } from "../parts/format";
+import { count, figure, listed, margin, oneLine, sweepPoint } from "../parts/format";
 import { Card, Switch } from "../parts/layout";
 import { colour, type Letters, placeOf } from "../parts/letters";
 import { Plot, type Series } from "../parts/Plot";
@@ -12,22 +12,35 @@ import { axesOf, type Curve, curvesOf, valueOn, valuesOn } from "./curves";
 interface Measure {
   title: string;
   unit: string;
-  format: (value: number) => string;
+  /** The figure, as a tip gives it. */
+  text: (run: Run) => string;
   of: (run: Run) => number | undefined;
   /** Where code with no instruction is drawn. */
   free: number;
 }
 
 const MEASURES: Measure[] = [
-  { title: "Latency", unit: "cycles", format: figure, of: (run) => run.latency?.cycles, free: 0 },
+  {
+    title: "Latency",
+    unit: "cycles",
+    text: ({ latency }) => `${figure(latency?.cycles)} cycles ${margin(latency?.margin)}`,
+    of: (run) => run.latency?.cycles,
+    free: 0,
+  },
   {
     title: "Throughput",
     unit: "per cycle per SM",
-    format: figure,
+    text: ({ throughput }) => `${figure(throughput?.per_cycle_per_sm)} /cycle/SM ${margin(throughput?.margin)}`,
     of: (run) => run.throughput?.per_cycle_per_sm,
     free: Infinity,
   },
-  { title: "Instructions", unit: "in one evaluation", format: whole, of: (run) => run.sass?.instructions, free: 0 },
+  {
+    title: "Instructions",
+    unit: "in one evaluation",
+    text: ({ sass }) => count(sass?.instructions ?? 0, "instruction"),
+    of: (run) => run.sass?.instructions,
+    free: 0,
+  },
 ];
 
 function heightOf(run: Run, measure: Measure): number | undefined {
@@ -73,7 +86,7 @@ export function SweepCurves({ runs, letters }: { runs: Run[]; letters?: Letters 
           const [x, y] = [places.get(valueOn(run, axis) ?? ""), heightOf(run, measure)];
           if (x === undefined || y === undefined) return [];
           const label = run.verdict === "free" ? "free" : undefined;
-          const tip = `${curve.name}\n${sweepPoint(run)}: ${label ?? `${measure.format(y)} ${measure.unit}`}`;
+          const tip = `${curve.name}\n${sweepPoint(run)}: ${label ?? measure.text(run)}`;
           return [{ x, y, label, tip, address: runAddress(run) }];
         })
         .sort((a, b) => a.x - b.x),

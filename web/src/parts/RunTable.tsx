@@ -8,6 +8,7 @@ import { StatusPill } from "../run/status";
 import { ago, count, figure, oneLine, runName, sweepPoint, target, whole } from "./format";
 import { Badge } from "./layout";
 import type { Letters } from "./letters";
+import { Margin } from "./Margin";
 
 export const MOST_COMPARED = 200;
 
@@ -160,9 +161,13 @@ export function RunTable({ runs, selection, letters }: Props): VNode {
                   {run.author} · {target(run)} · {run.verdict === "free" ? "free" : run.status}
                 </small>
               </td>
-              <td class="number strong">{figure(run.latency?.cycles)}</td>
+              <td class="number strong">
+                {figure(run.latency?.cycles)} <Margin of={run.latency} />
+              </td>
               <td class="number optional">{figure(run.latency?.ns)}</td>
-              <td class="number strong">{figure(run.throughput?.per_cycle_per_sm)}</td>
+              <td class="number strong">
+                {figure(run.throughput?.per_cycle_per_sm)} <Margin of={run.throughput} />
+              </td>
               <td class="number optional">{whole(run.sass?.instructions)}</td>
               <td class="optional">
                 <StatusPill run={run} />

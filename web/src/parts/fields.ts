@@ -30,17 +30,24 @@ export function fieldName(field: string): string {
   return (NAMES[name] ?? name) + (index ? `, number ${Number(index) + 1}` : "") + (axis ? ` (${axis})` : "");
 }
 
+export function placeName(field: string, line: number): string {
+  return field.endsWith("]") && line === 1 ? fieldName(field) : `${fieldName(field)}, line ${line}`;
+}
+
 const FIELD = String.raw`(?:${Object.keys(NAMES).join("|").replaceAll(".", "\\.")})(?:\[\d+\])?`;
 
-/** A field as the subject of a refusal, the place of a diagnostic, or in advice; but not in quotes, which hold code. */
+const PLACE = new RegExp(String.raw`^(${FIELD}):(\d+):\d+(?=:)`);
+
+/** A field as the subject of a refusal, or in advice; but not in quotes, which hold code. */
 const MENTION = new RegExp(
-  String.raw`"[^"]*"|^(${FIELD})(?= (?:is|has|must|may|holds|takes) |:\d)|(?<= in )(args)(?=[,. ]|$)|\b(accuracy\.(?:over(?:\.\w+)?|reference)|sweep\.\w+)\b`,
+  String.raw`"[^"]*"|^(${FIELD})(?= (?:is|has|must|may|holds|takes) )|(?<= in )(args)(?=[,. ]|$)|\b(accuracy\.(?:over(?:\.\w+)?|reference)|sweep\.\w+)\b`,
   "g",
 );
 
 /** A message of the daemon's, with the fields named as on the pages. */
 export function inPageWords(message: string): string {
-  return message.replace(MENTION, (text, subject?: string, advised?: string, dotted?: string) => {
+  const placed = message.replace(PLACE, (_, field: string, line: string) => placeName(field, Number(line)));
+  return placed.replace(MENTION, (text, subject?: string, advised?: string, dotted?: string) => {
     const field = subject ?? advised ?? dotted;
     return field ? fieldName(field) : text;
   });

@@ -35,6 +35,13 @@ export function metric(value: number): string {
   return `${figure(value / 1000 ** step)} ${" kMGTP".charAt(step)}`.trim();
 }
 
+const roundedPercent = formatter({ style: "percent", maximumSignificantDigits: 2 });
+
+/** ±3.5%, or nothing. */
+export function margin(fraction: Figure): string {
+  return typeof fraction === "number" ? `±${roundedPercent(fraction)}` : "";
+}
+
 export function spread(fraction: number): string {
   return fraction < 1e-4 ? "spread < 0.01%" : `spread ${(fraction * 100).toFixed(2)}%`;
 }

@@ -25,10 +25,11 @@ function thin<T>(items: T[], most: number): T[] {
 
 /** A tick is never rounded: 16,384, 131,072, 2^24, 1e9. */
 function tickText(value: number): string {
-  if (Number.isInteger(value) && Math.abs(value) < 1e7) return whole(value);
+  if (Number.isInteger(value) && Math.abs(value) < 1e6) return whole(value);
   const short = magnitude(value);
   if (Number(short.replaceAll(",", "")) === Number(value.toPrecision(12))) return short;
-  return Number.isInteger(Math.log2(value)) ? `2^${Math.log2(value)}` : String(Number(value.toPrecision(12)));
+  if (Math.abs(value) > 1e7 && Number.isInteger(Math.log2(value))) return `2^${Math.log2(value)}`;
+  return Number.isInteger(value) ? whole(value) : String(Number(value.toPrecision(12)));
 }
 
 /** Maps values to pixels in `range`, and chooses the ticks. A linear axis always includes zero. */

@@ -13,7 +13,7 @@ import { Listing } from "./Listing";
 
 const VIEWS = ["SASS", "Timed kernels", "PTX", "Generated source"] as const;
 
-function OneEvaluation({ run, sass }: { run: Run; sass: Sass }): VNode {
+export function OneEvaluation({ run, sass }: { run: Run; sass: Sass }): VNode {
   return (
     <>
       {sass.listing?.length ? (

@@ -34,6 +34,7 @@ export function Details({ run }: { run: Run }): VNode {
             code("Expression", draft.expr),
             code("Type", draft.type),
             code("Operands", draft.args),
+            code("Assumed operands", run.assumed_operands?.join("\n") ?? ""),
             code("Prelude", draft.prelude),
             code("Setup", draft.setup),
             ["Flags", draft.flags && <code>{draft.flags}</code>],
@@ -43,6 +44,7 @@ export function Details({ run }: { run: Run }): VNode {
             code("Input ranges", draft.over),
             code("Lane 0 had", assignments(value?.operands ?? {}).join("\n")),
             code("Lane 0 returned", value?.result ?? ""),
+            code("Lane 0 left", assignments(value?.outputs ?? {}).join("\n")),
           ]}
         />
       </Card>

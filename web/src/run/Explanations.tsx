@@ -4,13 +4,21 @@ import { Bars } from "../parts/Bars";
 import { EXPLANATIONS } from "../parts/fields";
 import { count, figure } from "../parts/format";
 import { Card } from "../parts/layout";
-import { colour } from "../parts/letters";
+import { colour, colourOf } from "../parts/letters";
 import { Plot } from "../parts/Plot";
 
 function ValueCases({ run: { value_cases: cases, latency } }: { run: Run }): VNode | null {
   if (!cases?.length) return null;
   const usual = latency
-    ? [{ name: "This run’s operands", value: latency.cycles, colour: colour(0), remark: `${figure(latency.ns)} ns` }]
+    ? [
+        {
+          name: "This run’s operands",
+          value: latency.cycles,
+          of: latency,
+          colour: colour(0),
+          remark: `${figure(latency.ns)} ns`,
+        },
+      ]
     : [];
   const bars = cases.map(({ class: kind, operand, value, cycles, ns }) => ({
     name: (
@@ -40,7 +48,7 @@ function OperandLatency({ run, letter }: Props): VNode | null {
   const bars = run.operand_latency.map(({ operand, cycles, ns }) => ({
     name: <code>{operand}</code>,
     value: cycles,
-    colour: colour(0),
+    colour: colourOf(letter ?? "A"),
     remark: ns !== null && `${figure(ns)} ns`,
     absent: cycles === null ? "no proved figure" : "",
   }));

@@ -2,23 +2,25 @@ import type { VNode } from "preact";
 import { isPending } from "../api/follow";
 import type { Run } from "../api/types";
 import { figure, metric, NO_FIGURE, spread, whole } from "../parts/format";
+import { Margin } from "../parts/Margin";
 
 interface TileProps {
   name: string;
   value: number | null | undefined;
   unit: string;
+  of: Run["latency" | "throughput"];
   detail: string;
   meaning: string;
 }
 
-function Tile({ name, value, unit, detail, meaning }: TileProps): VNode {
+function Tile({ name, value, unit, of, detail, meaning }: TileProps): VNode {
   return (
     <div class="tile" role="group" aria-label={name} title={meaning}>
       <h3>{name}</h3>
       <p>
         {typeof value === "number" ? (
           <>
-            <b>{figure(value)}</b> {unit}
+            <b>{figure(value)}</b> {unit} <Margin of={of} />
           </>
         ) : (
           <b class="muted">{NO_FIGURE}</b>
@@ -47,6 +49,7 @@ export function Figures({ run }: { run: Run }): VNode | null {
         name={backToBack ? "Back to back" : "Latency"}
         value={latency?.cycles}
         unit="cycles"
+        of={latency}
         detail={latency ? spread(latency.spread) : estimate ? `estimate: ${whole(estimate)} cycles` : whyAbsent(run)}
         meaning={
           backToBack
@@ -58,6 +61,7 @@ export function Figures({ run }: { run: Run }): VNode | null {
         name="Time"
         value={latency?.ns}
         unit="ns"
+        of={latency}
         detail={latency ? `at ${whole(run.clock_mhz)} MHz` : whyAbsent(run)}
         meaning="The same, at the clock measured during this run"
       />
@@ -65,6 +69,7 @@ export function Figures({ run }: { run: Run }): VNode | null {
         name="Throughput"
         value={throughput?.per_cycle_per_sm}
         unit="/cycle/SM"
+        of={throughput}
         detail={
           throughput
             ? (throughput.per_second ? `${metric(throughput.per_second)}/s · ` : "") + spread(throughput.spread)

@@ -9,14 +9,15 @@ import { Code } from "../code/Code";
 import { figure, oneLine, runName, sentence, sweepPoint, target } from "../parts/format";
 import { Card, PageHeading } from "../parts/layout";
 import { AuthorLink, qualifiers, RunTable, Tags, When } from "../parts/RunTable";
-import { Empty, Loading, Problem } from "../parts/states";
+import { Empty, Loading, Notice, Problem } from "../parts/states";
 import { AccuracyCard } from "./AccuracyCard";
 import { Actions } from "./Actions";
 import { CodeCard } from "./CodeCard";
 import { Details } from "./Details";
 import { Explanations } from "./Explanations";
 import { Figures } from "./Figures";
-import { Notes, Outcome, StatusPill, VERDICTS } from "./status";
+import { OwnListings } from "./OwnListings";
+import { isFromEarlierEngine, Notes, Outcome, StatusPill, VERDICTS } from "./status";
 
 const MOST_OTHERS = 10;
 
@@ -69,6 +70,9 @@ function LoadedRun({ loaded, reload }: { loaded: Run; reload: () => void }): VNo
         <Actions run={run} onChange={reload} />
       </PageHeading>
       <Problem error={error} />
+      {isFromEarlierEngine(run) && (
+        <Notice>An earlier engine gave this result. Running it again may give another.</Notice>
+      )}
       <section class="card headline" aria-label="Figures">
         <Figures run={run} />
         {ended && run.verdict && (
@@ -85,6 +89,7 @@ function LoadedRun({ loaded, reload }: { loaded: Run; reload: () => void }): VNo
         <Outcome run={run} />
         <Notes run={run} />
       </section>
+      <OwnListings run={run} />
       <Explanations run={run} />
       {run.accuracy && <AccuracyCard accuracy={run.accuracy} />}
       {run.sass && <CodeCard run={run} sass={run.sass} />}

@@ -4,7 +4,7 @@ import { call } from "../api/client";
 import { isPending } from "../api/follow";
 import { useAction } from "../api/hooks";
 import type { Diagnostic, Run } from "../api/types";
-import { fieldName, inPageWords } from "../parts/fields";
+import { inPageWords, placeName } from "../parts/fields";
 import { count, sentence, whole } from "../parts/format";
 import { Notice, Problem } from "../parts/states";
 
@@ -25,6 +25,10 @@ export const VERDICTS = {
     meaning: "It could not be shown that the timing kernels hold this expression, so what is unproved has no figure.",
   },
 };
+
+export function isFromEarlierEngine({ toolchain }: Run): boolean {
+  return !!toolchain && toolchain.engine === undefined;
+}
 
 function stageName({ queue }: Run): string {
   if (queue?.stage === "compiling") return "Compiling";
@@ -87,6 +91,13 @@ export function Progress({ runs }: { runs: Run[] }): VNode | null {
   );
 }
 
+/** The models of GPU that "every model" left out. */
+export function SkippedModels({ runs }: { runs: Run[] }): VNode | null {
+  const notes = runs.flatMap((run) => run.notes).filter(({ code }) => code === "gpu_skipped");
+  if (notes.length === 0) return null;
+  return <Notice tone="warn">{[...new Set(notes.map(({ message }) => message))].join(" ")}</Notice>;
+}
+
 /** How many of some runs failed, and why the first did. */
 export function Failures({ runs }: { runs: Run[] }): VNode {
   const failed = runs.filter(({ status }) => status === "failed");
@@ -109,10 +120,6 @@ function excerpt({ request }: Run, { field, line, column }: Diagnostic): string 
   return `${text}\n${before.replace(/\S/gu, " ")}^`;
 }
 
-function placeName({ field, line }: Diagnostic): string {
-  return field.endsWith("]") && line === 1 ? fieldName(field) : `${fieldName(field)}, line ${line}`;
-}
-
 export function Failed({ run }: { run: Run }): VNode {
   const diagnostics = run.error?.diagnostics ?? [];
   // The message repeats the first diagnostic, and goes on with the errors that have no place.
@@ -124,7 +131,7 @@ export function Failed({ run }: { run: Run }): VNode {
       {diagnostics.map((diagnostic, index) => (
         <div key={index} class="diagnostic">
           <p class="verbatim">
-            <strong>{placeName(diagnostic)}:</strong> {inPageWords(diagnostic.message)}
+            <strong>{placeName(diagnostic.field, diagnostic.line)}:</strong> {inPageWords(diagnostic.message)}
           </p>
           <pre>{excerpt(run, diagnostic)}</pre>
         </div>

@@ -3,6 +3,7 @@ import type { Run } from "../api/types";
 import { compareAddress, runAddress } from "../app/router";
 import { useVisitState } from "../app/visits";
 import { commonestFirst, count, figure, magnitude, NO_FIGURE, oneLine, whole } from "../parts/format";
+import { Margin } from "../parts/Margin";
 import { type Selection, Tick } from "../parts/RunTable";
 import { nonFiniteMismatches } from "../run/AccuracyCard";
 import type { Row } from "./rows";
@@ -12,6 +13,8 @@ interface Measure {
   unit: string;
   of: (run: Run) => number | null | undefined;
   format: (value: number | null | undefined) => string;
+  /** The member of a run that has its margin. */
+  measured?: "latency" | "throughput";
   /** Left out at phone width. */
   optional?: boolean;
   /** What a reader must know about the figure, which then gets an asterisk. */
@@ -33,9 +36,15 @@ function errorCaveat({ accuracy, request }: Run): string {
 }
 
 const MEASURES: Measure[] = [
-  { name: "Latency", unit: "cycles", of: (run) => run.latency?.cycles, format: figure },
+  { name: "Latency", unit: "cycles", of: (run) => run.latency?.cycles, format: figure, measured: "latency" },
   { name: "Time", unit: "ns", of: (run) => run.latency?.ns, format: figure, optional: true },
-  { name: "Throughput", unit: "/cycle/SM", of: (run) => run.throughput?.per_cycle_per_sm, format: figure },
+  {
+    name: "Throughput",
+    unit: "/cycle/SM",
+    of: (run) => run.throughput?.per_cycle_per_sm,
+    format: figure,
+    measured: "throughput",
+  },
   {
     name: "Error",
     unit: "ULP",
@@ -106,7 +115,8 @@ function sorted(rows: Row[], key: Key, sign: number): Row[] {
   });
 }
 
-function Cell({ run, measure: { of, format, optional, caveat } }: { run: Run | undefined; measure: Measure }): VNode {
+function Cell({ run, measure }: { run: Run | undefined; measure: Measure }): VNode {
+  const { of, format, measured, optional, caveat } = measure;
   const value = run && of(run);
   return (
     <td class={optional ? "number optional" : "number strong"}>
@@ -116,7 +126,8 @@ function Cell({ run, measure: { of, format, optional, caveat } }: { run: Run | u
         </a>
       ) : (
         <span class="muted">{NO_FIGURE}</span>
-      )}
+      )}{" "}
+      <Margin of={measured && run?.[measured]} />
     </td>
   );
 }

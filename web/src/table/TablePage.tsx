@@ -13,7 +13,7 @@ import { Menu } from "../parts/Menu";
 import { RunButton } from "../parts/RunButton";
 import { SelectionBar, useSelection } from "../parts/RunTable";
 import { Empty, Loading, Notice, Problem } from "../parts/states";
-import { Failures, Progress } from "../run/status";
+import { Failures, isFromEarlierEngine, Progress } from "../run/status";
 import { type Row, rowsOf, targetsOf } from "./rows";
 import { runsUnderWay, useStoredRuns } from "./stored";
 import { Table } from "./Table";
@@ -34,12 +34,16 @@ function Filtered({ rows }: { rows: Row[] }): VNode {
   const selection = useSelection();
   const targets = targetsOf(rows);
   const shown = rows.filter((row) => (!category || row.category === category) && matches(row, search));
+  const old = rows.filter(({ runs }) => [...runs.values()].some(isFromEarlierEngine));
   const toggle = (name: string): void =>
     setHidden(hidden.includes(name) ? hidden.filter((other) => other !== name) : [...hidden, name]);
   return (
     <>
       {targets.length === 0 && (
         <Notice>The table has not been measured here yet. Its figures come from ordinary runs on your own GPUs.</Notice>
+      )}
+      {old.length > 0 && (
+        <Notice>An earlier engine measured {count(old.length, "row")}. Measure again for this one’s figures.</Notice>
       )}
       <div class="filters" role="search">
         <input

@@ -7,7 +7,7 @@ import { Compared, isListed, Listed } from "../compare/Results";
 import { listed } from "../parts/format";
 import { Notice, Problem } from "../parts/states";
 import { Explained } from "../run/Explanations";
-import { Progress } from "../run/status";
+import { Progress, SkippedModels } from "../run/status";
 import { ResultCard } from "./ResultCard";
 import type { Outcome } from "./submission";
 
@@ -38,6 +38,7 @@ export function BenchResults({ results, runs, letters, error, presses }: Props):
         ({ letter, refusal, stale }) =>
           !stale && <Problem key={letter} title={`Variant ${letter} was refused`} error={refusal} />,
       )}
+      <SkippedModels runs={runs} />
       {cards ? (
         <div class="columns results">
           {results.flatMap(({ runs, stale }) =>

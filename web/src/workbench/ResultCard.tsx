@@ -1,18 +1,50 @@
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { isPending } from "../api/follow";
-import type { Run } from "../api/types";
+import type { Run, Sass } from "../api/types";
 import { FleetContext, modelsUp } from "../app/context";
 import { runAddress } from "../app/router";
 import { Code } from "../code/Code";
-import { count, runName, sassSize, sweepPoint, target } from "../parts/format";
+import { count, oneLine, runName, sassSize, sweepPoint, target } from "../parts/format";
 import { Icon } from "../parts/Icon";
 import { Badge } from "../parts/layout";
-import { accuracyInBrief } from "../run/AccuracyCard";
+import { accuracyInBrief, assignments } from "../run/AccuracyCard";
 import { Figures } from "../run/Figures";
+import { ownListings } from "../run/OwnListings";
 import { Notes, Outcome, StatusPill } from "../run/status";
 
 const MOST_LINES = 200;
+
+function PlainSass({ title, sass }: { title?: string; sass: Sass }): VNode | null {
+  if (!sass.text) return null;
+  const lines = sass.text.trimEnd().split("\n");
+  return (
+    <>
+      {title && <h3>{title}</h3>}
+      <pre class="sass" style={{ "--lines": lines.length }} tabIndex={0} aria-label={title ?? "SASS"}>
+        <Code language="assembly" text={lines.slice(0, MOST_LINES).join("\n")} />
+        {lines.length > MOST_LINES && `\n… and ${count(lines.length - MOST_LINES, "more line")}`}
+      </pre>
+    </>
+  );
+}
+
+/** The names that were taken as operands, and what the code wrote to them. */
+function Values({ run }: { run: Run }): VNode {
+  const lists = { Assumed: run.assumed_operands ?? [], "Lane 0 left": assignments(run.value?.outputs ?? {}) };
+  return (
+    <>
+      {Object.entries(lists).map(
+        ([name, items]) =>
+          items.length > 0 && (
+            <p key={name} class="line muted">
+              {name} <Code text={oneLine(items.join(", "))} />
+            </p>
+          ),
+      )}
+    </>
+  );
+}
 
 interface Props {
   run: Run;
@@ -25,7 +57,7 @@ interface Props {
 export function ResultCard({ run, letter, stale }: Props): VNode {
   const models = modelsUp(useContext(FleetContext));
   const obvious = models.length === 1 && models[0] === run.gpu?.name;
-  const lines = run.sass?.text?.trimEnd().split("\n") ?? [];
+  const own = ownListings(run);
   return (
     <section class={`card result ${stale ? "stale" : ""}`} aria-label={`Result ${letter}`}>
       <header>
@@ -39,12 +71,11 @@ export function ResultCard({ run, letter, stale }: Props): VNode {
       <Figures run={run} />
       <Outcome run={run} />
       {run.accuracy && <p class="line">{accuracyInBrief(run.accuracy)}</p>}
-      {run.sass?.text && (
-        <pre class="sass" style={{ "--lines": lines.length }} tabIndex={0} aria-label="SASS">
-          <Code language="assembly" text={lines.slice(0, MOST_LINES).join("\n")} />
-          {lines.length > MOST_LINES && `\n… and ${count(lines.length - MOST_LINES, "more line")}`}
-        </pre>
-      )}
+      <Values run={run} />
+      {own.map(({ title, sass }) => (
+        <PlainSass key={title} title={title} sass={sass} />
+      ))}
+      {run.sass && <PlainSass title={own.length > 0 ? "One evaluation" : undefined} sass={run.sass} />}
       {run.notes.length > 0 && (
         <details class="brief" open={run.verdict !== "verified" && !isPending(run)}>
           <summary class="clip">

@@ -6,6 +6,8 @@ import type { Submission } from "./submission";
 
 const NAME = "workbench";
 const MOST_STEPS = 20;
+/** A tab stores about five million characters, and the bench itself must fit. */
+const MOST_CHARACTERS = 2_000_000;
 
 interface Work {
   bench: Bench;
@@ -34,6 +36,14 @@ function contentOf({ bench }: Work): string {
   return JSON.stringify(bench.variants.map((variant) => ({ ...variant, key: 0 })));
 }
 
+function latest(steps: Step[]): Step[] {
+  let characters = 0;
+  return steps.slice(0, MOST_STEPS).filter((step, index) => {
+    characters += JSON.stringify(step).length;
+    return index === 0 || characters <= MOST_CHARACTERS;
+  });
+}
+
 /** Puts other work on the desk, and keeps a way back unless nothing is lost. */
 export function replace(desk: Desk, action: string, next: Work): Desk {
   const { bench, submission } = desk;
@@ -41,7 +51,7 @@ export function replace(desk: Desk, action: string, next: Work): Desk {
   const lost = content !== contentOf(next) || submission !== next.submission;
   // Looking through the examples again and again must not push out anything else.
   const others = desk.undoable.filter((step) => step !== next && !(lost && contentOf(step) === content));
-  const undoable = lost ? [{ action, bench, submission }, ...others].slice(0, MOST_STEPS) : others;
+  const undoable = lost ? latest([{ action, bench, submission }, ...others]) : others;
   return { bench: next.bench, submission: next.submission, undoable };
 }
 
