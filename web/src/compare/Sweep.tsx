@@ -54,9 +54,12 @@ function coloursOf(curves: Curve[], letters: Letters | undefined): string[] {
 }
 
 /** The values that a plot leaves out. */
-function Gaps({ runs, measure }: { runs: Run[]; measure: Measure }): VNode | null {
-  const gaps = runs.filter((run) => !isPending(run) && heightOf(run, measure) === undefined);
-  const points = [...new Set(gaps.map((run) => sweepPoint(run)).filter(Boolean))];
+function Gaps({ curves, measure }: { curves: Curve[]; measure: Measure }): VNode | null {
+  const points = curves.flatMap(({ name, runs }) =>
+    runs
+      .filter((run) => !isPending(run) && heightOf(run, measure) === undefined)
+      .map((run) => sweepPoint(run) + (curves.length > 1 ? ` (${name})` : "")),
+  );
   return points.length > 0 ? <footer>No figure for {oneLine(listed(points))}</footer> : null;
 }
 
@@ -106,7 +109,7 @@ export function SweepCurves({ runs, letters }: { runs: Run[]; letters?: Letters 
             y={{ title: measure.unit }}
             series={seriesOf(measure)}
           />
-          <Gaps runs={runs} measure={measure} />
+          <Gaps curves={curves} measure={measure} />
         </Card>
       ))}
     </div>
