@@ -99,7 +99,11 @@ class Daemon {
     const lines = changes.map(({ request, status = "measured", ...result }) => ({
       run: {
         ...first.run,
-        ...{ id: name("r"), batch, status, created_at: new Date(1e12 + stored).toISOString(), seq: (stored += 1) },
+        seq: (stored += 1),
+        id: name("r"),
+        batch,
+        status,
+        created_at: new Date(1e12 + stored).toISOString(),
         request: { ...first.run.request, tags: [], ...request },
       },
       result: { ...first.result, notes: [], value_cases: null, ...result },
@@ -235,9 +239,10 @@ export async function fillOptions(page, options) {
   }
 }
 
-/** Presses Run, and returns the runs that the daemon accepted. */
+/** Presses Run, waits until the page has taken in the answer, and returns that. */
 export async function pressRun(page) {
   const [answer] = await Promise.all([page.waitForResponse(/runs\?wait=0/), button(page, "Run").click()]);
+  await becomes(() => button(page, "Run").isEnabled(), true);
   return answer.json();
 }
 
