@@ -12,7 +12,7 @@ include(cmake/libraries.cmake)
 
 # The engine.
 file(GLOB_RECURSE jit_sources CONFIGURE_DEPENDS jit/*.cpp)
-list(FILTER jit_sources EXCLUDE REGEX "/jit/sass/preload/")
+list(FILTER jit_sources EXCLUDE REGEX "/jit/process/preload/")
 add_library(opclock_jit STATIC ${jit_sources})
 target_include_directories(opclock_jit PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(opclock_jit SYSTEM PUBLIC ${OPCLOCK_CUDA_INCLUDE})
@@ -30,7 +30,7 @@ endif()
 opclock_embed(opclock_jit ${embedded} fork_server.so=${PROJECT_BINARY_DIR}/libfork_server.so)
 
 # The library that is preloaded into nvdisasm. It may need nothing but libc, whatever the rest is built with.
-add_library(fork_server MODULE jit/sass/preload/fork_server.cpp)
+add_library(fork_server MODULE jit/process/preload/fork_server.cpp)
 target_include_directories(fork_server PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(fork_server PRIVATE -O2 -fno-exceptions -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(fork_server PRIVATE -s -nostdlib++ -fno-sanitize=all -Wl,--as-needed)

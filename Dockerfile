@@ -5,15 +5,17 @@ COPY run environment.yml ./
 RUN micromamba create --yes --quiet --prefix .conda/build --file environment.yml && cp environment.yml .conda/build/
 COPY . .
 RUN ./run package && mkdir /opt/opclock && tar -xf dist/opclock-*.tar.gz -C /opt/opclock --strip-components=1
-# Of the toolkit: NVRTC, nvdisasm and the device headers. The NVIDIA container runtime brings the driver.
+# Of the toolkit: NVRTC, ptxas, nvdisasm and the device headers. The NVIDIA container runtime brings the driver.
 RUN mkdir -p /opt/cuda/bin /opt/cuda/lib64 \
  && cp -a .conda/build/targets/x86_64-linux/lib/libnvrtc.so.* .conda/build/targets/x86_64-linux/lib/libnvrtc-builtins.so.* \
     /opt/cuda/lib64/ \
  && cp -rL .conda/build/targets/x86_64-linux/include /opt/cuda/ \
- && cp -L .conda/build/bin/nvdisasm /opt/cuda/bin/
+ && cp -L .conda/build/bin/ptxas .conda/build/bin/nvdisasm /opt/cuda/bin/
 
 FROM debian:12-slim
-RUN apt-get update && apt-get install --yes --no-install-recommends curl libsqlite3-0 && rm -rf /var/lib/apt/lists/* \
+# ptxas needs libgcc.
+RUN apt-get update && apt-get install --yes --no-install-recommends curl libgcc-s1 libsqlite3-0 \
+ && rm -rf /var/lib/apt/lists/* \
  && useradd --system --uid 10001 opclock && install -d -o opclock /data
 COPY --from=build /opt/cuda /usr/local/cuda
 COPY --from=build /opt/opclock /opt/opclock

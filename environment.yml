@@ -13,6 +13,7 @@ dependencies:
   - cuda-version=13.0
   - cuda-nvrtc-dev=13.0.88
   - cuda-nvdisasm=13.0.85
+  - cuda-nvcc-tools=13.0.88
   - cuda-cudart-dev=13.0.96
   - cuda-cccl=13.0.85
   - cli11=2.7

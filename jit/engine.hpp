@@ -21,7 +21,7 @@ struct Outcome {
   std::string status;
   /// The engine's members of a run, from `verdict` to `error`.
   Json result;
-  /// The bulky members: `kernels`, `ptx`, `source`.
+  /// The bulky members: `kernels`, `ptx`, `source`, and the parts of the stand-alone file.
   Json artifacts;
 };
 
@@ -29,7 +29,8 @@ struct RunControl {
   JobControl job;
   /// The GPU to measure on. Without one the request is compiled and proved only.
   std::optional<std::string> gpu_uuid;
-  /// Called as the run enters "compiling" and "measuring", with the members of the result known so far.
+  /// Called as the run enters "compiling", again once it has its listing, and as it enters "measuring", with the
+  /// members of the result known so far.
   std::function<void(std::string_view stage, const Json& result)> progress;
 };
 
@@ -41,7 +42,7 @@ class Engine {
   ~Engine();
 
   [[nodiscard]] std::vector<GpuStatus> gpus() const;
-  /// `{"nvrtc": "13.0", "opclock": "0.1.0"}`
+  /// `{"nvrtc": "13.0", "opclock": "0.1.0", "engine": 2}`
   [[nodiscard]] Json toolchain() const;
 
   /// Blocks until the run ends. The request's sweep must have been expanded.

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "jit/process/child_roles.hpp"
+#include "jit/child_roles.hpp"
 #include "server/cli/command_line.hpp"
 
 int main(int argc, char** argv) {

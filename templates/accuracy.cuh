@@ -3,19 +3,24 @@
 #define OPCLOCK_ACCURACY_CUH
 
 #include "accuracy_thread.cuh"
-#include "kernels.cuh"
 
 namespace opclock::accuracy {
 
-template <class Problem> OPCLOCK_INLINE Checker<Problem> make_checker(Buffer* buffer, const Arguments& arguments) {
-  Problem::opclock_escape();
-  if (arguments.task == Task::prepare || arguments.setup_in_each_block) Problem{}.opclock_setup();
-  __syncthreads();
-  return {*buffer, arguments, threadIdx.x, Problem{}.opclock_operands()};
+OPCLOCK_INLINE unsigned long long read_ns() {
+  unsigned long long ns;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns)::"memory");
+  return ns;
 }
 
-template <class Problem> OPCLOCK_INLINE void expression_kernel(Buffer* buffer, const Arguments& arguments) {
-  auto checker = make_checker<Problem>(buffer, arguments);
+template <class Snippet> OPCLOCK_INLINE Checker<Snippet> make_checker(Buffer* buffer, const Arguments& arguments) {
+  Snippet::opclock_escape();
+  if (arguments.task == Task::prepare || arguments.setup_in_each_block) Snippet{}.opclock_setup();
+  __syncthreads();
+  return {*buffer, arguments, threadIdx.x, Snippet{}.opclock_operands()};
+}
+
+template <class Snippet> OPCLOCK_INLINE void expression_kernel(Buffer* buffer, const Arguments& arguments) {
+  auto checker = make_checker<Snippet>(buffer, arguments);
   if (arguments.task != Task::prepare) return checker.store_results(blockIdx.x, gridDim.x);
   checker.keep_operands();
   if (threadIdx.x == 0) checker.describe(buffer->header.expression);
@@ -38,10 +43,10 @@ OPCLOCK_INLINE void add_findings(Tally& tally, const Findings& findings) {
   });
 }
 
-template <class Problem> OPCLOCK_INLINE void reference_kernel(Buffer* buffer, const Arguments& arguments) {
+template <class Snippet> OPCLOCK_INLINE void reference_kernel(Buffer* buffer, const Arguments& arguments) {
   __shared__ unsigned bins[profile_bins];
   if (threadIdx.x < profile_bins) bins[threadIdx.x] = 0;
-  auto checker = make_checker<Problem>(buffer, arguments);
+  auto checker = make_checker<Snippet>(buffer, arguments);
   Tally& tally = buffer->header.tally;
   if (arguments.task == Task::prepare) {
     if (threadIdx.x == 0) checker.describe(buffer->header.reference), tally.start_ns = read_ns();

@@ -5,11 +5,6 @@
 #include "accuracy_protocol.h"
 #include "words.cuh"
 
-struct __half;
-struct __half2;
-struct __nv_bfloat16;
-struct __nv_bfloat162;
-
 namespace opclock::accuracy {
 
 /// The format of each of a leaf's parts.
@@ -57,9 +52,9 @@ struct Findings {
   }
 };
 
-template <class Problem> struct Checker {
-  using List = typename Problem::opclock_list;
-  static constexpr bool split = Problem::opclock_split;
+template <class Snippet> struct Checker {
+  using List = typename Snippet::opclock_list;
+  static constexpr bool split = Snippet::opclock_split;
 
   Buffer& buffer;
   const Arguments& arguments;
@@ -68,8 +63,8 @@ template <class Problem> struct Checker {
 
   OPCLOCK_INLINE auto evaluate() const {
     List copy = list;
-    if constexpr (same<decltype(Problem::opclock_call(copy)), void>) return Problem::opclock_call(copy), false;
-    else return Problem::opclock_call(copy);
+    if constexpr (same<decltype(Snippet::opclock_call(copy)), void>) return Snippet::opclock_call(copy), false;
+    else return Snippet::opclock_call(copy);
   }
 
   template <class Visit> OPCLOCK_INLINE void each_operand_part(Visit visit) {
@@ -87,7 +82,7 @@ template <class Problem> struct Checker {
     });
     layout.operand_parts = part;
     part = 0;
-    if constexpr (!same<decltype(Problem::opclock_call(list)), void>) {
+    if constexpr (!same<decltype(Snippet::opclock_call(list)), void>) {
       Storage<decltype(evaluate())> result;
       memset((void*)&result, 0, sizeof result);
       each_part<split>(result.value, part, [&](Bits, Format format, unsigned at) { layout.results[at] = format; });

@@ -1,10 +1,10 @@
-// The harness. It comes before the user's code, so that the user's macros cannot reach into it.
+// What snippet.cu builds on. It comes before the user's code, so that the user's macros cannot reach into it.
 #ifndef OPCLOCK_CUH
 #define OPCLOCK_CUH
 
-#include "kernels.cuh"
+#include "evaluation.cuh"
 
-// Between the user's fields, problem.cu uses only names that begin with opclock_.
+// Between the user's fields, snippet.cu uses only names that begin with opclock_.
 using opclock_thread = opclock::Thread;
 template <class T> using opclock_plain = opclock::Plain<T>;
 template <class List, unsigned Index> using opclock_parameter = opclock::Parameter<List, Index>;
@@ -24,6 +24,14 @@ template <unsigned Index, class T> OPCLOCK_INLINE auto opclock_operand(const opc
   opclock::Operand<Index, T> made;
   made.held.copy(made.held.value, value);
   return made;
+}
+
+template <unsigned Index, class List> OPCLOCK_INLINE auto opclock_write_back(List& list, const volatile void* parameter) {
+  return opclock::WriteBack<opclock::Plain<decltype(opclock::get<Index>(list))>>{opclock::get<Index>(list), const_cast<const void*>(parameter)};
+}
+
+template <class... Variables> OPCLOCK_INLINE auto opclock_declared(const Variables&... variables) {
+  return opclock::declared(variables...);
 }
 
 template <class... Members> OPCLOCK_INLINE opclock::Operands<Members...> opclock_list_of(Members... members) {

@@ -44,36 +44,6 @@ template <bool Split, class T> OPCLOCK_INLINE void make_ordinary(T& value, unsig
   each_leaf<Split>(const_cast<Plain<T>&>(value), fill);
 }
 
-/// Replaces each numeric leaf with a member of a value class.
-struct Probe {
-  protocol::ValueClass wanted;
-
-  template <class T> OPCLOCK_INLINE void operator()(T& leaf) const {
-    using protocol::ValueClass;
-    if constexpr (is_integer<T>) {
-      const T top = T(1) << (8 * sizeof(T) - 2);
-      if (wanted == ValueClass::zero) leaf = 0;
-      if (wanted == ValueClass::narrow) leaf = (leaf & 31) | 67;
-      if (wanted == ValueClass::wide) leaf = (leaf & (top - 1)) | top | 5;
-      if (wanted == ValueClass::negative && is_signed<T>) leaf = leaf > 0 ? T(0 - leaf) : T(leaf - (leaf == 0));
-    } else if constexpr (!is_pointer<T> && !same<T, bool>) {
-      const double infinity = __longlong_as_double(0x7ffll << 52);
-      const bool wide = same<T, double>;
-      double number = 0;
-      if (wanted == ValueClass::tiny) number = wide ? 1e-310 : same<T, float> ? 1e-40 : 1e-6;
-      if (wanted == ValueClass::huge) number = wide ? 1e300 : same<T, float> ? 1e22 : 6e4;
-      if (wanted == ValueClass::infinite) number = infinity;
-      if (wanted == ValueClass::nan) number = __longlong_as_double(0xfffll << 51);
-      if constexpr (is_floating<T>) {
-        if (wanted == ValueClass::negative) number = leaf == 0 ? -1.5 : -fabs(double(leaf));
-      } else if (wanted == ValueClass::negative) {
-        number = -1.5;
-      }
-      set_number(leaf, number);
-    }
-  }
-};
-
 /// What initialisers and the setup may use. The generator is SplitMix64, seeded by thread, so that runs repeat.
 struct Thread {
   const int lane = threadIdx.x % 32;
@@ -108,7 +78,7 @@ struct Thread {
 };
 
 template <unsigned Index, class T> struct Operand {
-  static_assert(sizeof(T) <= 4 * protocol::max_words, "an operand may have at most 256 bytes");
+  static_assert(sizeof(T) <= 4 * protocol::max_words, "an operand may have at most 1,024 bytes");
   static constexpr unsigned index = Index;
   static constexpr bool is_constant = is_const<T>;
   Storage<Plain<T>> held;
@@ -122,20 +92,31 @@ template <class... Members> struct Operands : Members... {
   /// Calls `visit(value, index)` for each operand.
   template <class Visit> OPCLOCK_INLINE void each(Visit visit) { (visit(Members::held.value, Members::index), ...); }
 
-  /// Calls `visit(word, operand, index)` for each word of the operands in `Mask`.
-  template <bool Split, unsigned Mask, class Visit> OPCLOCK_INLINE void each_word_of(Visit visit) {
-    (words<Split, Mask, Members>(visit), ...);
-  }
+  /// Calls `visit(operand)` for each `Operand`.
+  template <class Visit> OPCLOCK_INLINE void each_member(Visit visit) { (visit(static_cast<Members&>(*this)), ...); }
 
-  static constexpr unsigned const_mask = ((unsigned(Members::is_constant) << Members::index) | ... | 0);
+  static constexpr Pair const_mask = ((Pair(Members::is_constant) << Members::index) | ... | 0);
+};
 
- private:
-  template <bool Split, unsigned Mask, class Member, class Visit> OPCLOCK_INLINE void words(Visit& visit) {
-    if constexpr (Mask >> Member::index & 1) {
-      each_word<Split>(Member::held.value, [&](auto& word, unsigned index) { visit(word, Member::index, index); });
-    }
+/// When the code ends, copies what it left in a parameter back to the operand. The parameter is no reference, since
+/// `decltype` would show that.
+template <class T> struct WriteBack {
+  T& operand;
+  const void* parameter;
+  OPCLOCK_INLINE ~WriteBack() {
+    if constexpr (!is_array<T>) memcpy((void*)&operand, parameter, sizeof(T));
   }
 };
+
+/// The variables of a last declaration, as one result.
+template <class T> struct Boxed { T value; };
+template <class First, class Rest> struct Both { First first; Rest rest; };
+
+template <class T, class... Rest> OPCLOCK_INLINE auto declared(const T& first, const Rest&... rest) {
+  if constexpr (sizeof...(Rest) > 0) return Both<decltype(declared(first)), decltype(declared(rest...))>{declared(first), declared(rest...)};
+  else if constexpr (is_array<T>) return __builtin_bit_cast(Boxed<T>, first);
+  else return first;
+}
 
 template <class T> struct ParameterOf { using Type = T; };
 template <class T, unsigned long N> struct ParameterOf<T[N]> { using Type = T (&)[N]; };

@@ -6,61 +6,42 @@
 namespace opclock::protocol {
 
 constexpr unsigned max_threads = 1024;
-constexpr unsigned max_operands = 15;
-constexpr unsigned result_index = max_operands;
+constexpr unsigned max_operands = 60;
+/// Stands for the returned value where an operand's index is expected.
+constexpr unsigned result_index = 63;
 /// Registers' worth of data in one operand or result.
-constexpr unsigned max_words = 64;
+constexpr unsigned max_words = 256;
 constexpr unsigned max_passes = 96;
-constexpr unsigned max_leaves = 512;
-/// Where the slots begin, after the Buffer.
-constexpr unsigned slots_start = 0x8000;
 
-/// Performance-monitor events, used as marks in the code: around the timed loop, and before an evaluation.
-constexpr unsigned loop_start_event = 13;
-constexpr unsigned loop_end_event = 14;
-constexpr unsigned fence_event = 15;
+/// What a word holds. A word is a part of an operand or result that has a register, or a pair, of its own.
+enum class WordType : unsigned char {
+  boolean, s8, u8, s16, u16, s32, u32, s64, u64, s128, u128, f32, f64, f16, bf16, f16x2, bf16x2, e4m3, e5m2, pointer,
+  bits8, bits16, bits32, count
+};
 
-/// Values that stand in for an operand's own when a run looks for value-dependent cost.
-enum class ValueClass : unsigned { own, zero, tiny, huge, infinite, nan, negative, narrow, wide };
-
-/// Every kernel is `kernel(Buffer*, Arguments)`. The compiler cannot see these values, which is why some exist.
+/// Every kernel is `kernel(Buffer*, Arguments)`.
 struct Arguments {
   /// The timed loop's trip count starts here and doubles until a pass takes `target_cycles`.
   unsigned trips = 1;
   unsigned target_cycles = 0;
-  /// How many passes of that length to take.
+  /// How many passes of that length to take, of each loop.
   unsigned samples = 0;
   /// Cycles to spend in the loop before any pass counts, to fill caches.
   unsigned warm_cycles = 0;
-  /// With this selector, PRMT returns its first input.
-  unsigned keep_first = 0x3210;
-  /// Hidden from the compiler, so that the offsets in the SASS are those of the slots alone.
-  unsigned slots_offset = slots_start;
-  unsigned always[3] = {1, 1, 1};
   /// Whether every block runs the setup, or only the first.
   unsigned setup_in_each_block = 1;
-  unsigned probe_operand = 0;
-  ValueClass probe_class = ValueClass::own;
+  /// The operand whose slots the host has filled, in place of its initialiser.
+  unsigned given_operand = result_index;
 };
 
-/// One pass of the timed loop: from the latest warp's start to the latest warp's end. SM cycles in a single block,
-/// nanoseconds across several.
+/// One pass of a timed loop: from the latest warp's start to the latest warp's end. SM cycles in a single block,
+/// nanoseconds across several. A kernel with two loops runs them in turn.
 struct Pass {
   unsigned long long start;
   unsigned long long end;
   unsigned trips;
   /// False for the passes that warm up and size the loop.
   unsigned counts;
-};
-
-enum class LeafKind : unsigned { none, boolean, signed_integer, unsigned_integer, floating, pointer, bits };
-
-/// A scalar part of an operand or result. Floating-point parts of under 8 bytes arrive as a float.
-struct Leaf {
-  unsigned operand;
-  LeafKind kind;
-  unsigned bytes;
-  unsigned words[4];
 };
 
 /// SM cycles against nanoseconds, over one short window.
@@ -72,25 +53,15 @@ constexpr unsigned clock_readings = 3;
 
 struct Buffer {
   Pass passes[max_passes];
-  unsigned arrivals;
-  unsigned unread;
   ClockReading clock[clock_readings];
   /// The longest that the clock kernel was kept from running, in nanoseconds.
   unsigned long long longest_gap_ns;
-  Leaf leaves[max_leaves];
+  unsigned long long arrivals;
 };
 
-/// A word is a value of up to 8 bytes. It passes through a slot, which has 8 bytes for each thread. The proof reads
-/// from the offset of a load or store which word it moves, and what kind of word that is.
-constexpr unsigned slot_bytes = 8 * max_threads;
-constexpr unsigned word_bytes = slot_bytes * (max_operands + 1);
-
-/// Added to a slot's offset. Words of 4 and 8 bytes have none; the width of the access tells the rest apart.
-constexpr unsigned bool_mark = 1;
-constexpr unsigned signed_mark = 2;
-constexpr unsigned unsigned_mark = 4;
-constexpr unsigned bits_mark = 6;
-static_assert(sizeof(Buffer) <= slots_start);
+/// After the Buffer, each thread has a row of slots: one for the harness, then one for each word of the operands and
+/// of the results. Values pass through them so that the compiler sees none.
+constexpr unsigned slot_bytes = 8;
 
 }  // namespace opclock::protocol
 // NOLINTEND(modernize-avoid-c-arrays)

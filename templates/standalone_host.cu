@@ -1,39 +1,33 @@
+
 // The host's side: launches the kernels, and turns their clock readings into figures.
 #include <algorithm>
-#include <cassert>
-#include <cfloat>
-#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
 
-#include "protocol.h"
-
 namespace opclock::host {
 
-using Kernel = void (*)(protocol::Buffer*, protocol::Arguments);
-
 struct Timed {
-  Kernel kernel;
   unsigned threads;
-  /// Evaluations in one trip of its loop.
+  /// One; or a short and a long one, whose difference cancels the loop's own time.
+  unsigned loops;
+  /// Evaluations in one trip of the last loop.
   unsigned copies;
-  unsigned target_cycles;
-  unsigned warm_cycles;
+  const char* ptx;
 };
 
 struct Measurement {
-  size_t buffer_bytes;
-  Kernel clock;
-  /// One kernel, or a short and a long one, whose difference cancels the loop's own time.
-  std::vector<Timed> latency;
-  /// What the harness adds between one evaluation and the next, by the stall counts in NVRTC's code.
-  double link_cycles;
-  /// Each gives a lower bound, so the best counts.
-  std::vector<Timed> throughput;
+  size_t row_bytes;
+  protocol::Arguments arguments;
   /// The code reaches memory that all SMs share, so their rates do not simply add up.
   bool whole_gpu;
-  bool setup_in_each_block;
+  /// One over the evaluations that the trips differ by, and what the harness adds to each, by its stall counts.
+  double latency_scale;
+  double link_cycles;
+  std::vector<Timed> latency;
+  /// Each gives a lower bound, so the best counts.
+  std::vector<Timed> throughput;
+  const char* clock;
 };
 
 inline void check(cudaError_t status) {
@@ -42,15 +36,21 @@ inline void check(cudaError_t status) {
   exit(1);
 }
 
-inline protocol::Buffer launch(const Measurement& measurement, Kernel kernel, unsigned blocks, unsigned threads, protocol::Arguments arguments) {
-  protocol::Buffer* buffer = nullptr;
-  check(cudaMalloc(&buffer, measurement.buffer_bytes));
-  check(cudaMemset(buffer, 0, measurement.buffer_bytes));
-  kernel<<<blocks, threads>>>(buffer, arguments);
-  check(cudaGetLastError());
+inline protocol::Buffer launch(const char* ptx, unsigned blocks, unsigned threads, size_t row_bytes, protocol::Arguments arguments) {
+  cudaLibrary_t library;
+  cudaKernel_t kernel;
+  check(cudaLibraryLoadData(&library, ptx, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  check(cudaLibraryGetKernel(&kernel, library, "opclock_kernel"));
+  void* buffer = nullptr;
+  const size_t bytes = sizeof(protocol::Buffer) + row_bytes * blocks * threads;
+  check(cudaMalloc(&buffer, bytes));
+  check(cudaMemset(buffer, 0, bytes));
+  void* parameters[] = {&buffer, &arguments};
+  check(cudaLaunchKernel((const void*)kernel, blocks, threads, parameters, 0, nullptr));
   protocol::Buffer readings;
   check(cudaMemcpy(&readings, buffer, sizeof readings, cudaMemcpyDeviceToHost));
   check(cudaFree(buffer));
+  check(cudaLibraryUnload(library));
   return readings;
 }
 
@@ -63,34 +63,35 @@ inline double median(std::vector<double> samples) {
   exit(1);
 }
 
-/// The time for one trip: cycles in a single block, which sizes its own loop, or nanoseconds in several.
-inline double time_trip(const Measurement& measurement, const Timed& timed, unsigned blocks = 1, unsigned trips = 1) {
-  protocol::Arguments arguments;
+/// The time for one trip of each loop: cycles in a single block, which sizes its own loops, or nanoseconds in several.
+inline std::vector<double> time_trips(const Measurement& measurement, const Timed& timed, unsigned blocks = 1, unsigned trips = 1) {
+  protocol::Arguments arguments = measurement.arguments;
   arguments.trips = trips;
-  arguments.samples = 7;
-  arguments.target_cycles = blocks == 1 ? timed.target_cycles : 0;
-  arguments.warm_cycles = blocks == 1 ? timed.warm_cycles : 0;
-  arguments.setup_in_each_block = measurement.setup_in_each_block;
-  std::vector<double> samples;
-  for (const protocol::Pass& pass : launch(measurement, timed.kernel, blocks, timed.threads, arguments).passes) {
-    if (pass.counts) samples.push_back(double(pass.end - pass.start) / pass.trips);
+  if (blocks > 1) arguments.target_cycles = arguments.warm_cycles = 0;
+  const protocol::Buffer readings = launch(timed.ptx, blocks, timed.threads, measurement.row_bytes, arguments);
+  std::vector<double> times;
+  for (unsigned loop = 0; loop < timed.loops; ++loop) {
+    std::vector<double> samples;
+    for (unsigned at = loop; at < protocol::max_passes; at += timed.loops) {
+      const protocol::Pass& pass = readings.passes[at];
+      if (pass.counts) samples.push_back(double(pass.end - pass.start) / pass.trips);
+    }
+    times.push_back(median(samples));
   }
-  return median(samples);
+  return times;
 }
 
 inline double clock_ghz(const Measurement& measurement) {
   std::vector<double> rates;
-  for (const protocol::ClockReading& reading : launch(measurement, measurement.clock, 1, 1, {}).clock) {
+  for (const protocol::ClockReading& reading : launch(measurement.clock, 1, 1, 0, {}).clock) {
     rates.push_back(double(reading.cycles) / reading.ns);
   }
   return median(rates);
 }
 
 inline void print_latency(const Measurement& measurement) {
-  const std::vector<Timed>& kernels = measurement.latency;
-  double trip_cycles = time_trip(measurement, kernels.back());
-  if (kernels.size() == 2) trip_cycles -= time_trip(measurement, kernels.front());
-  const double cycles = trip_cycles / kernels.front().copies - measurement.link_cycles;
+  const std::vector<double> trips = time_trips(measurement, measurement.latency.front());
+  const double cycles = (trips.back() - (trips.size() > 1 ? trips.front() : 0)) * measurement.latency_scale - measurement.link_cycles;
   printf("latency     %.2f cycles, %.3f ns\n", cycles, cycles / clock_ghz(measurement));
 }
 
@@ -98,7 +99,7 @@ inline void print_throughput(const Measurement& measurement, unsigned sm_count) 
   const Timed* best = nullptr;
   double rate = 0;
   for (const Timed& timed : measurement.throughput) {
-    const double its_rate = timed.threads * timed.copies / time_trip(measurement, timed);
+    const double its_rate = timed.threads * timed.copies / time_trips(measurement, timed).back();
     if (its_rate > rate) best = &timed, rate = its_rate;
   }
   const double ghz = clock_ghz(measurement);
@@ -106,7 +107,7 @@ inline void print_throughput(const Measurement& measurement, unsigned sm_count) 
   if (measurement.whole_gpu && sm_count > 1) {
     const double evaluations = best->threads * best->copies;
     const double sample_ns = 250000;
-    per_ns = evaluations * sm_count / time_trip(measurement, *best, sm_count, 1 + unsigned(sample_ns * ghz * rate / evaluations));
+    per_ns = evaluations * sm_count / time_trips(measurement, *best, sm_count, 1 + unsigned(sample_ns * ghz * rate / evaluations)).back();
   }
   printf("throughput  %.2f per cycle per SM, %.4g per second\n", rate, per_ns * 1e9);
 }

@@ -1,14 +1,15 @@
-@declarations@
 int main() {
   opclock::host::Measurement measurement;
-  measurement.buffer_bytes = @buffer_bytes@;
-  measurement.clock = opclock_clock;
-  measurement.latency = {@latency@
-  };
-  measurement.link_cycles = @link_cycles@;
-  measurement.throughput = {@throughput@
-  };
-  measurement.whole_gpu = @whole_gpu@;
-  measurement.setup_in_each_block = @setup_in_each_block@;
+  measurement.row_bytes = ${row_bytes};
+  measurement.arguments.target_cycles = ${target_cycles};
+  measurement.arguments.samples = ${samples};
+  measurement.arguments.warm_cycles = ${warm_cycles};
+  measurement.arguments.setup_in_each_block = ${setup_in_each_block};
+  measurement.whole_gpu = ${whole_gpu};
+  measurement.latency_scale = ${latency_scale};
+  measurement.link_cycles = ${link_cycles};
+  measurement.latency = {${latency}};
+  measurement.throughput = {${throughput}};
+  measurement.clock =${clock};
   return opclock::host::run(measurement);
 }

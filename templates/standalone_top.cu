@@ -1,9 +1,6 @@
 // Repeats a measurement of opclock's with nvcc alone. Save this file as repeat.cu, and run:
 //
-//   nvcc @options@ repeat.cu -o repeat && ./repeat
+//   nvcc -std=c++17 repeat.cu -o repeat && ./repeat
 //
-// opclock compiled these kernels with NVRTC and proved them from their machine code. Nothing proves nvcc's code:
-// if the figures differ, compare `cuobjdump -sass repeat` with the run's timed kernels.
-//
-// The harness comes first. The run's own code starts at main(), and its expression is in opclock_evaluate().
-@defines@
+// The run's kernels are at the end, as the PTX that opclock assembled and proved. Here the driver assembles them, and
+// nothing proves its code: with a driver of another CUDA version, the figures may differ.

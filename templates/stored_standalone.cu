@@ -4,19 +4,19 @@
 //
 // The run's code is in the string below, with its expression in opclock_evaluate(). The program compiles that with NVRTC,
 // for the GPU alone, so none of it runs on the host. Nothing proves the machine code that your NVRTC makes of it.
-@figures@
-const char run_source[] =@source@;
+${figures}
+const char run_source[] =${source};
 
 const char* const run_options[] = {
     "-default-device",
-    "--device-int128",@options@
+    "--device-int128",${options}
 };
 
 const struct {
   const char* name;
   const char* text;
 } run_headers[] = {
-    {"opclock.cuh",@harness@},@headers@
+    {"opclock.cuh",${harness}},${headers}
 };
 
 #include <dlfcn.h>
@@ -30,7 +30,7 @@ template <class... Parameters> cudaError_t launch_loaded(const void* kernel, uns
   return cudaLaunchKernel(kernel, dim3(blocks), dim3(threads), addresses, 0, nullptr);
 }
 
-@host@
+${host}
 /// The toolkit's headers lie beside its libraries.
 std::vector<std::string> include_options() {
   Dl_info library = {};
@@ -82,4 +82,4 @@ struct KernelName {
 };
 #define OPCLOCK_KERNEL(name) const KernelName name = {#name};
 
-@main@
+${main}

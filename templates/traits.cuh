@@ -40,12 +40,19 @@ template <class T, class... Args>
 inline constexpr bool makes_from<decltype(void(T(any_value<Args>()...))), T, Args...> = true;
 template <class T, class... Args> inline constexpr bool makes = makes_from<void, T, Args...>;
 
-/// `each` calls `visit(index)` N times. A loop in its place is copied with every evaluation before it is unrolled, which
-/// makes the compile ten times slower.
-template <unsigned N, unsigned... At> struct Indexes : Indexes<N - 1, N - 1, At...> {};
-template <unsigned... At> struct Indexes<0, At...> {
+/// `each` calls `visit(index)` N times. A loop in its place would keep an array in memory until it is unrolled, which
+/// is too late for some of the optimiser's passes.
+template <unsigned... At> struct IndexList {
+  template <unsigned... Last> using Doubled = IndexList<At..., (sizeof...(At) + At)..., Last...>;
   template <class Visit> OPCLOCK_INLINE static void each(Visit visit) { (visit(At), ...); }
 };
+
+template <unsigned N> OPCLOCK_INLINE auto index_list() {
+  if constexpr (N == 0) return IndexList<>{};
+  else if constexpr (N % 2 == 0) return typename decltype(index_list<N / 2>())::template Doubled<>{};
+  else return typename decltype(index_list<N / 2>())::template Doubled<N - 1>{};
+}
+template <unsigned N> using Indexes = decltype(index_list<N>());
 
 /// Room for a T that no constructor has run on: operands need not be default-constructible.
 template <class T> union Storage {

@@ -5,6 +5,13 @@
 #include "protocol.h"
 #include "traits.cuh"
 
+struct __half;
+struct __half2;
+struct __nv_bfloat16;
+struct __nv_bfloat162;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+
 namespace opclock {
 
 struct AnyField {
@@ -95,36 +102,43 @@ template <bool Split, class T, class Visit> OPCLOCK_INLINE void each_leaf(T& val
 }
 
 using Pair = unsigned long long;
+using protocol::WordType;
+template <WordType Type> struct Tag { static constexpr WordType type = Type; };
 
-/// The bits of a 16-bit value that is no integer. They live in half a register, whatever the other half holds.
-struct Bits16 { unsigned short bits; };
+/// The type of each of a leaf's words.
+template <class T> __device__ constexpr WordType word_type() {
+  constexpr unsigned doublings = sizeof(T) == 1 ? 0 : sizeof(T) == 2 ? 1 : sizeof(T) == 4 ? 2 : sizeof(T) == 8 ? 3 : 4;
+  if (same<T, bool>) return WordType::boolean;
+  if (is_integer<T> || __is_enum(T)) return WordType(unsigned(WordType::s8) + 2 * doublings + !is_signed<T>);
+  if (is_floating<T>) return sizeof(T) == 4 ? WordType::f32 : WordType::f64;
+  if (is_pointer<T>) return WordType::pointer;
+  if (same<T, __half>) return WordType::f16;
+  if (same<T, __half2>) return WordType::f16x2;
+  if (same<T, __nv_bfloat16>) return WordType::bf16;
+  if (same<T, __nv_bfloat162>) return WordType::bf16x2;
+  if (same<T, __nv_fp8_e4m3>) return WordType::e4m3;
+  if (same<T, __nv_fp8_e5m2>) return WordType::e5m2;
+  return sizeof(T) == 1 ? WordType::bits8 : sizeof(T) == 2 ? WordType::bits16 : WordType::bits32;
+}
 
-/// Calls `visit(word, index)`, where `word` is a Pair, an unsigned, a Bits16, a bool or a narrow integer.
+/// Calls `visit(tag, word)`, where `word` is a Pair, an unsigned, a bool or a narrow integer. `visit` may change it.
 template <class Visit> struct WordVisitor {
   Visit& visit;
-  unsigned index = 0;
 
-  template <class Word, unsigned N, class T> OPCLOCK_INLINE void as_words(T& leaf) {
-    Word words[N] = {};
+  template <class Word, class T> OPCLOCK_INLINE void as_words(T& leaf) {
+    Word words[(sizeof(T) + sizeof(Word) - 1) / sizeof(Word)] = {};
     memcpy(words, (const void*)&leaf, sizeof(T));
-    if constexpr (N == 1) visit(words[0], index++);
-    else Indexes<N>::each([&](unsigned at) { visit(words[at], index++); });
+    Indexes<sizeof(words) / sizeof(Word)>::each([&](unsigned at) { visit(Tag<word_type<T>()>{}, words[at]); });
     memcpy((void*)&leaf, words, sizeof(T));
   }
 
   template <class T> OPCLOCK_INLINE void operator()(T& leaf) {
-    if constexpr (same<T, bool> || (is_integer<T> && sizeof(T) < 4)) {
-      visit(leaf, index++);
-    } else if constexpr (sizeof(T) == 1) {
-      as_words<unsigned char, 1>(leaf);
-    } else if constexpr (sizeof(T) == 2) {
-      as_words<Bits16, 1>(leaf);
-    } else if constexpr (sizeof(T) % 8 == 0 && !__is_class(T) && !is_array<T>) {
-      // Held in halves, a 64-bit value would be moved into a register pair for each evaluation.
-      as_words<Pair, sizeof(T) / 8>(leaf);
-    } else {
-      as_words<unsigned, (sizeof(T) + 3) / 4>(leaf);
-    }
+    if constexpr (same<T, bool> || (is_integer<T> && sizeof(T) < 4)) visit(Tag<word_type<T>()>{}, leaf);
+    else if constexpr (sizeof(T) == 1) as_words<unsigned char>(leaf);
+    else if constexpr (sizeof(T) == 2) as_words<unsigned short>(leaf);
+    // Held in halves, a 64-bit value would be moved into a register pair for each evaluation.
+    else if constexpr (sizeof(T) >= 8 && word_type<T>() != WordType::bits32) as_words<Pair>(leaf);
+    else as_words<unsigned>(leaf);
   }
 };
 
@@ -132,11 +146,11 @@ template <bool Split, class T, class Visit> OPCLOCK_INLINE void each_word(T& val
   // The compiler optimises each layer of templates by itself, so the commonest operands go through none.
   if constexpr (one_of<T, int, unsigned, float>) {
     unsigned word = __builtin_bit_cast(unsigned, value);
-    visit(word, 0);
+    visit(Tag<word_type<T>()>{}, word);
     value = __builtin_bit_cast(T, word);
   } else if constexpr (one_of<T, long, long long, unsigned long, unsigned long long, double>) {
     Pair word = __builtin_bit_cast(Pair, value);
-    visit(word, 0);
+    visit(Tag<word_type<T>()>{}, word);
     value = __builtin_bit_cast(T, word);
   } else {
     WordVisitor<Visit> words{visit};

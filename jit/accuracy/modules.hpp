@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/measure/builder.hpp"
+#include "jit/experiments/evaluation.hpp"
 
 namespace opclock {
 
@@ -28,7 +28,7 @@ struct AccuracyModules {
 };
 
 /// The request must ask for accuracy.
-std::expected<AccuracyModules, Error> build_accuracy_modules(const Tools& tools, const Request& request,
-                                                             const Subject& subject);
+std::expected<AccuracyModules, Error> build_accuracy_modules(const Toolchain& tools, const Request& request,
+                                                             const Evaluation& evaluation);
 
 }  // namespace opclock

@@ -21,37 +21,25 @@ constexpr int error_digits = 6;
 /// Stands for any error that overflows a double, since JSON has no infinity.
 constexpr double max_error = 1e308;
 
-protocol::Leaf leaf_of(Bits bits, Format format, unsigned operand) {
-  using protocol::LeafKind;
-  constexpr std::array kinds{LeafKind::boolean,  LeafKind::signed_integer, LeafKind::unsigned_integer,
-                             LeafKind::floating, LeafKind::pointer,        LeafKind::bits};
-  if (format.is_floating() && format.width < 32) {
-    bits = std::bit_cast<std::uint32_t>(static_cast<float>(accuracy::value_of(bits, format)));
-    format = accuracy::float_format;
-  }
-  return {operand,
-          kinds.at(static_cast<std::size_t>(format.kind)),
-          (format.width + 7U) / 8,
-          {static_cast<unsigned>(bits), static_cast<unsigned>(bits >> 32U)}};
-}
-
 std::string result_text(std::span<const Bits> parts, const accuracy::Layout& layout) {
-  std::vector<protocol::Leaf> leaves(layout.result_parts);
-  for (unsigned at = 0; at < leaves.size(); ++at) leaves[at] = leaf_of(parts[at], layout.results[at], 0);
-  return value_text(leaves, 0);
+  Value value;
+  for (unsigned at = 0; at < layout.result_parts; ++at) value.push_back(part_of(parts[at], layout.results[at]));
+  return value_text(value);
 }
 
 std::optional<result::Counterexample> example_entry(const std::optional<Example>& example, const InputPlan& plan,
                                                     const std::vector<CheckedOperand>& operands) {
   if (!example) return std::nullopt;
-  std::vector<protocol::Leaf> leaves(plan.expression.operand_parts);
-  for (unsigned at = 0; at < leaves.size(); ++at) {
-    leaves[at] =
-        leaf_of(example->operands[at], plan.expression.operands[at].format, plan.expression.operands[at].operand);
-  }
   result::Map<std::string> values;
   values.reserve(operands.size());
-  for (unsigned at = 0; at < operands.size(); ++at) values.emplace_back(operands[at].name, value_text(leaves, at));
+  for (unsigned at = 0; at < operands.size(); ++at) {
+    Value value;
+    for (unsigned part = 0; part < plan.expression.operand_parts; ++part) {
+      const auto& described = plan.expression.operands[part];
+      if (described.operand == at) value.push_back(part_of(example->operands[part], described.format));
+    }
+    values.emplace_back(operands[at].name, value_text(value));
+  }
   return result::Counterexample{.operands = std::move(values),
                                 .got = result_text(example->got, plan.expression),
                                 .expected = result_text(example->expected, plan.reference)};

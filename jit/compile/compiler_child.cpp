@@ -1,7 +1,5 @@
 #include "jit/compile/compiler_child.hpp"
 
-#include <malloc.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -16,6 +14,7 @@
 #include "jit/process/child.hpp"
 #include "jit/process/fork_loop.hpp"
 #include "jit/process/open_hook.hpp"
+#include "jit/process/prefault.hpp"
 #include "jit/process/sandbox.hpp"
 
 namespace opclock {
@@ -29,23 +28,12 @@ struct Limits {
 /// Pays NVRTC's lazy start-up once, for all copies of this process.
 void warm_up(const Nvrtc& nvrtc) {
   const Compiled compiled = nvrtc.compile({.source = "__global__ void warm(float* p) { p[0] += p[1]; }",
-                                           .options = {"--minimal"},
+                                           .options = {"--minimal", "-lineinfo"},
                                            .arch = nvrtc.toolkit().archs.at(0)});
-  if (compiled.cubin.empty()) throw std::runtime_error("NVRTC cannot compile a trivial kernel: " + compiled.log);
+  if (compiled.output.empty()) throw std::runtime_error("NVRTC cannot compile a trivial kernel: " + compiled.log);
 }
 
 void name_process(const char* name) { prctl(PR_SET_NAME, name); }
-
-/// Takes the page faults that are a fifth of a small compile: on the heap, which it is about to write, and on the room
-/// that it will grow into.
-void touch_heap() {
-  void* volatile room = std::malloc(std::size_t{3} << 20);
-  std::free(room);
-  char* end = static_cast<char*>(sbrk(0));
-  char* start = end - mallinfo2().arena;
-  start += -reinterpret_cast<std::uintptr_t>(start) % static_cast<std::uintptr_t>(getpagesize());
-  madvise(start, static_cast<std::size_t>(end - start), MADV_POPULATE_WRITE);
-}
 
 /// NVRTC would lift the limit itself for deeply nested code, but a confined process may not.
 void deepen_stack() {
@@ -56,7 +44,7 @@ void deepen_stack() {
 }
 
 /// Throws what confine() would, without confining this process.
-void rehearse(const Sandbox& sandbox) {
+void check_confinement(const Sandbox& sandbox) {
   auto [ours, theirs] = Channel::open();
   const pid_t pid = checked(fork(), "forking a compiler");
   if (pid == 0) {
@@ -82,14 +70,13 @@ void limit_processor_time(long ms) {
 
 /// Gives up all that a compile does not need, and takes the user's code. A copy whose code is not there yet is a
 /// spare, and has time to prepare.
-std::string receive_code(const Channel& daemon, const Limits& limits, bool& want_ptx) {
+std::string receive_code(const Channel& daemon, const Limits& limits) {
   limit_processor_time(limits.processor_ms);
   name_process("opclock-nvrtc");
   if (limits.confined) filter_system_calls(SystemCalls::compiler);
-  if (!daemon.has_news(after_ms(2))) touch_heap();
+  if (!daemon.has_news(after_ms(2))) prefault();
   auto message = daemon.receive();
   if (!message) _exit(0);
-  want_ptx = message->at(1) == "ptx";
   return std::move(message->at(0));
 }
 
@@ -105,11 +92,11 @@ void serve_forks(const Channel& daemon) {
 
 Message answer(const Nvrtc& nvrtc, const CompileJob& job) try {
   Compiled compiled = nvrtc.compile(job);
-  if (compiled.cubin.size() + compiled.ptx.size() > max_compiled_bytes) return {"too large"};
+  if (compiled.output.size() > max_compiled_bytes) return {"too large"};
   const bool starved =
       compiled.log.contains("catastrophic error: out of memory") || compiled.log.contains("Memory allocation failure");
-  if (compiled.cubin.empty() && starved) return {"memory"};
-  return {"compiled", std::move(compiled.cubin), std::move(compiled.ptx), std::move(compiled.log)};
+  if (compiled.output.empty() && starved) return {"memory"};
+  return {"compiled", std::move(compiled.output), std::move(compiled.log)};
 } catch (const std::bad_alloc&) {
   return {"memory"};
 }
@@ -122,7 +109,7 @@ std::vector<SourceFile> headers_from(const Message& message) {
 
 }  // namespace
 
-void play_compiler(const Channel& daemon) {
+void run_compiler_process(const Channel& daemon) {
   const Message settings = daemon.receive().value();
   const Limits limits{.confined = settings.at(0) == "confined", .processor_ms = std::stol(settings.at(2))};
   const Nvrtc nvrtc(headers_from(unpack(settings.at(3)).value()));
@@ -130,12 +117,10 @@ void play_compiler(const Channel& daemon) {
   // Relative includes and line markers must not depend on, or reveal, where the daemon was started.
   checked(chdir("/"), "changing folder");
   const Sandbox sandbox{.calls = SystemCalls::forking_compiler, .readable = toolkit.include_dirs};
-  if (limits.confined) rehearse(sandbox);
-  daemon.send(
-      {"ready", toolkit.version, pack(toolkit.archs), toolkit.nvrtc, toolkit.nvdisasm, pack(toolkit.include_dirs)});
-  // All of NVRTC's memory stays in the heap, where a spare can touch it.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  if (limits.confined) check_confinement(sandbox);
+  daemon.send({"ready", toolkit.version, pack(toolkit.archs), toolkit.nvrtc, toolkit.ptxas, toolkit.nvdisasm,
+               pack(toolkit.include_dirs)});
+  keep_memory_in_heap();
   warm_up(nvrtc);
   deepen_stack();
   limit_memory(std::stoull(settings.at(1)) << 20);
@@ -152,10 +137,10 @@ void play_compiler(const Channel& daemon) {
     job.source = std::format("{}#include \"{}\"\n", order.at(3), rest);
     before_opening(rest, [&] {
       serve_forks(daemon);
-      write_all(STDIN_FILENO, receive_code(daemon, limits, job.want_ptx));
+      write_all(STDIN_FILENO, receive_code(daemon, limits));
     });
   } else {
-    job.source = receive_code(daemon, limits, job.want_ptx);
+    job.source = receive_code(daemon, limits);
   }
   daemon.send(answer(nvrtc, job));
   _exit(0);

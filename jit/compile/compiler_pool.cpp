@@ -3,26 +3,25 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "jit/compile/compiler_failure.hpp"
 #include "jit/compile/compiler_process.hpp"
 #include "jit/compile/held_compilers.hpp"
 #include "jit/process/work_queue.hpp"
+#include "jit/support/fallbacks.hpp"
 #include "jit/support/lru_cache.hpp"
 
 namespace opclock {
 namespace {
 
 constexpr std::size_t cache_bytes = std::size_t{16} << 20;
-constexpr int most_attempts = 3;
 
-std::string cache_key(const CompileJob& job) {
-  return pack({job.source, pack(job.options), job.arch, job.want_ptx ? "ptx" : ""});
-}
+std::string cache_key(const CompileJob& job) { return pack({job.source, pack(job.options), job.arch}); }
 
 /// A compiler process with all that is valid only as long as it lives.
 class Compiler {
  public:
   Compiler(const EngineSettings& settings, const std::vector<SourceFile>& headers)
-      : process_(settings, headers), held_(process_, settings) {}
+      : process_(settings, headers), held_(process_) {}
 
   [[nodiscard]] const Toolkit& toolkit() const { return process_.toolkit(); }
 
@@ -32,14 +31,15 @@ class Compiler {
   std::optional<CompileResult> compile(const CompileJob& job, const JobControl& control) {
     std::optional<CompileResult> result = held_.compile(job, control);
     if (!result) {
+      count_fallback(FastPath::held_headers);
       std::optional<Child> copy = process_.start(job);
       if (!copy) return std::nullopt;
-      result = process_.finish(std::move(*copy), job.source, job.want_ptx, control);
+      result = process_.finish(std::move(*copy), job.source, control);
     }
     if (*result) {
       const Compiled& compiled = **result;
       std::string key = cache_key(job);
-      const std::size_t bytes = key.size() + compiled.cubin.size() + compiled.ptx.size() + compiled.log.size();
+      const std::size_t bytes = key.size() + compiled.output.size() + compiled.log.size();
       cache_.put(std::move(key), compiled, bytes);
     }
     return result;
@@ -91,8 +91,7 @@ class CompilerPool::State {
       const std::shared_ptr<Compiler> compiler = compiler_unless(ended.get());
       std::optional<CompileResult> result = compiler->compile(job, control);
       if (!result) ended = compiler;
-      if (result && (*result || result->error().code != "compile_killed" || attempt == most_attempts))
-        return std::move(*result);
+      if (result && (*result || !was_killed(result->error()) || attempt == most_attempts)) return std::move(*result);
     }
     throw std::runtime_error("the compiler process keeps ending");
   }

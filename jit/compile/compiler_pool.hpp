@@ -17,6 +17,7 @@ namespace opclock {
 /// The name that diagnostics and line tables give a job's source.
 inline constexpr std::string_view source_file_name = "kernel.cu";
 inline constexpr std::size_t max_compiled_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t max_log_bytes = std::size_t{256} << 10;
 
 struct SourceFile {
   std::string name;
@@ -28,15 +29,11 @@ struct CompileJob {
   /// NVRTC options, already checked. The pool adds the toolkit's include folders and --no-cache.
   std::vector<std::string> options;
   std::string arch;
-  bool want_ptx = false;
-  /// Whether more jobs with the same options and `#include` lines will follow this one.
-  bool leads = false;
 };
 
-/// What NVRTC made of a job. A compile error leaves `cubin` empty and is described in `log`.
+/// What NVRTC or ptxas made: PTX or a cubin. An error in the code leaves `output` empty and is described in `log`.
 struct Compiled {
-  std::string cubin;
-  std::string ptx;
+  std::string output;
   std::string log;
 };
 
@@ -44,7 +41,7 @@ struct Compiled {
 /// "compile_killed" (from outside, each time that it was tried) or "cancelled".
 using CompileResult = std::expected<Compiled, Error>;
 
-/// Compiles in confined child processes, as many at a time as the settings allow cores. Thread-safe.
+/// Compiles C++ to PTX in confined child processes, as many at a time as the settings allow cores. Thread-safe.
 class CompilerPool {
  public:
   /// `#include` finds `headers` by name, ahead of the toolkit's.

@@ -1,21 +1,11 @@
 #include "jit/compile/compiler_process.hpp"
 
-#include <csignal>
-#include <format>
 #include <stdexcept>
 
 #include "jit/compile/compiler_child.hpp"
+#include "jit/compile/compiler_failure.hpp"
 
 namespace opclock {
-namespace {
-
-Error out_of_memory(unsigned limit_mb) {
-  return {"compile_memory", std::format("the compiler needed more than {} MB of memory: look for a runaway template, "
-                                        "macro or unrolled loop, or a huge initialised array",
-                                        limit_mb)};
-}
-
-}  // namespace
 
 CompilerProcess::CompilerProcess(const EngineSettings& settings, const std::vector<SourceFile>& headers)
     : settings_(settings) {
@@ -29,8 +19,9 @@ CompilerProcess::CompilerProcess(const EngineSettings& settings, const std::vect
   toolkit_ = {.version = found.at(0),
               .archs = unpack(found.at(1)).value(),
               .nvrtc = found.at(2),
-              .nvdisasm = found.at(3),
-              .include_dirs = unpack(found.at(4)).value()};
+              .ptxas = found.at(3),
+              .nvdisasm = found.at(4),
+              .include_dirs = unpack(found.at(5)).value()};
   server_.emplace(std::move(child));
 }
 
@@ -52,41 +43,23 @@ Deadline CompilerProcess::deadline(const JobControl& control) const {
   return after_ms(settings_.compile_timeout_ms * (control.background ? 30LL : 5LL));
 }
 
-CompileResult CompilerProcess::finish(Child copy, std::string source, bool want_ptx, const JobControl& control) const {
+CompileResult CompilerProcess::finish(Child copy, std::string source, const JobControl& control) const {
   if (control.background) copy.lower_priority();
   auto reply = [&, end = deadline(control)] {
     const std::stop_callback cancel(control.stop, [&] { copy.channel().hang_up(); });
-    copy.channel().send({std::move(source), want_ptx ? "ptx" : ""}, end);
+    copy.channel().send({std::move(source)}, end);
     return copy.channel().receive(end);
   }();
 
-  if (reply && reply->size() == 4) {
+  if (reply && reply->size() == 3) {
     bury(std::move(copy));
-    return Compiled{std::move(reply->at(1)), std::move(reply->at(2)), std::move(reply->at(3))};
+    return Compiled{std::move(reply->at(1)), std::move(reply->at(2))};
   }
   if (control.stop.stop_requested()) return std::unexpected(cancelled());
-  if (!reply) return std::unexpected(failure(copy.end(), reply.error() == Silence::timed_out));
-  if (reply->at(0) == "memory") return std::unexpected(out_of_memory(settings_.compile_memory_mb));
+  if (!reply) return std::unexpected(compiler_failure(settings_, copy.end(), reply.error() == Silence::timed_out));
+  if (reply->at(0) == "memory") return std::unexpected(out_of_memory(settings_));
   if (reply->at(0) != "too large") throw std::runtime_error("the compiler failed: " + reply->back());
-  return std::unexpected(
-      Error{"compile_memory",
-            std::format("the compiled code and its initialised arrays exceed {} MB", max_compiled_bytes >> 20)});
-}
-
-Error CompilerProcess::failure(const Ending& ending, bool timed_out) const {
-  if (timed_out || ending.signal == SIGPROF) {
-    return {"compile_timeout", std::format("compiling took more than {:g} s: look for a runaway template, macro, "
-                                           "constexpr function or unrolled loop",
-                                           settings_.compile_timeout_ms / 1000.0)};
-  }
-  if (ending.signal == SIGKILL) {
-    return {"compile_killed", "the system kept killing the compiler, as it does when the machine runs out of memory"};
-  }
-  // A failed allocation may end in any kind of crash, and a growing array asks for twice what it holds.
-  if (ending.peak_bytes >> 20 > settings_.compile_memory_mb / 3) return out_of_memory(settings_.compile_memory_mb);
-  return {"compile_crash", std::format("the compiler crashed ({}): the code may be nested too deeply, or an array too "
-                                       "large",
-                                       ending.describe())};
+  return std::unexpected(output_too_large());
 }
 
 }  // namespace opclock

@@ -10,7 +10,7 @@
 
 namespace opclock {
 
-/// The daemon's side of play_compiler(). Thread-safe.
+/// The daemon's side of run_compiler_process(). Thread-safe.
 class CompilerProcess {
  public:
   /// Throws if the toolkit is incomplete or compiles cannot be confined.
@@ -25,7 +25,7 @@ class CompilerProcess {
   std::optional<Child> hold(const CompileJob& job, std::string_view includes);
 
   /// Gives a copy the source that it waits for.
-  [[nodiscard]] CompileResult finish(Child copy, std::string source, bool want_ptx, const JobControl& control) const;
+  [[nodiscard]] CompileResult finish(Child copy, std::string source, const JobControl& control) const;
 
   /// When a compile that starts now has had its time. The limit proper is on processor time; this one allows for
   /// waiting behind other processes.
@@ -33,7 +33,6 @@ class CompilerProcess {
 
  private:
   std::optional<Child> order(const Message& message);
-  [[nodiscard]] Error failure(const Ending& ending, bool timed_out) const;
 
   EngineSettings settings_;
   Toolkit toolkit_;

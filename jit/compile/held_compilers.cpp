@@ -8,10 +8,8 @@ namespace opclock {
 namespace {
 
 constexpr std::size_t most_bytes = std::size_t{320} << 20;
-/// About the size of one that holds the harness alone, with room to spare. Spares of a larger one would cost too much.
+/// What one counts as until it has said its size.
 constexpr std::size_t small_bytes = std::size_t{56} << 20;
-/// One run has up to this many compiles under way.
-constexpr unsigned most_spares = 8;
 
 bool is_plain(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char c) {
@@ -68,8 +66,7 @@ class HeldCompilers::Held {
   std::size_t bytes_ = 0;
 };
 
-HeldCompilers::HeldCompilers(CompilerProcess& process, const EngineSettings& settings)
-    : process_(process), held_(most_bytes), spares_(std::min(most_spares, usable_cores(settings.cores))) {}
+HeldCompilers::HeldCompilers(CompilerProcess& process) : process_(process), held_(most_bytes) {}
 
 std::shared_ptr<HeldCompilers::Held> HeldCompilers::find(const std::string& key, const CompileJob& job,
                                                          std::string_view includes) {
@@ -91,20 +88,17 @@ std::optional<CompileResult> HeldCompilers::compile(const CompileJob& job, const
   const auto server = held ? held->server(control, process_.deadline(control)) : nullptr;
   if (control.stop.stop_requested()) return std::unexpected(cancelled());
 
-  std::optional<Child> copy = [&] -> std::optional<Child> {
-    if (!server) return std::nullopt;
-    if (auto spare = control.background ? std::nullopt : spares_.take(server)) return spare;
-    return server->fork(memory_file(""));
-  }();
+  std::optional<Copy> copy = server ? spares_.take(server, !control.background) : std::nullopt;
   if (!copy) {
     held_.erase(key);
     return std::nullopt;
   }
   held_.put(key, held, held->bytes());
-  if (job.leads && !control.background && held->bytes() <= small_bytes) spares_.fill(server);
   std::string rest = std::format("#line {} \"{}\"\n{}", std::ranges::count(includes, '\n') + 1, source_file_name,
                                  std::string_view(job.source).substr(includes.size()));
-  return process_.finish(std::move(*copy), std::move(rest), job.want_ptx, control);
+  CompileResult result = process_.finish(std::move(copy->child), std::move(rest), control);
+  if (!control.background) spares_.fill(server);
+  return result;
 }
 
 }  // namespace opclock

@@ -18,8 +18,6 @@
 namespace opclock {
 namespace {
 
-constexpr std::size_t max_log_bytes = std::size_t{256} << 10;
-
 std::vector<std::string> library_candidates() {
   const std::string name = "libnvrtc.so.13";
   std::vector<std::string> candidates{name};
@@ -86,7 +84,8 @@ Compiled Nvrtc::compile(const CompileJob& job) const {
     texts.push_back(header.text.c_str());
   }
   // Without --no-cache, NVRTC loads the driver.
-  std::vector<std::string> options{"--no-cache", "--gpu-architecture=" + job.arch};
+  std::vector<std::string> options{"--no-cache",
+                                   "--gpu-architecture=compute_" + job.arch.substr(job.arch.find('_') + 1)};
   for (const std::string& folder : toolkit_.include_dirs) options.push_back("--include-path=" + folder);
   options.insert(options.end(), job.options.begin(), job.options.end());
   std::vector<const char*> arguments(options.size());
@@ -108,8 +107,7 @@ Compiled Nvrtc::compile(const CompileJob& job) const {
     if (compiled.log.empty()) compiled.log = NVRTC(GetErrorString)(result);
     return compiled;
   }
-  compiled.cubin = output_of(program, NVRTC(GetCUBINSize), NVRTC(GetCUBIN));
-  if (job.want_ptx) compiled.ptx = without_terminator(output_of(program, NVRTC(GetPTXSize), NVRTC(GetPTX)));
+  compiled.output = without_terminator(output_of(program, NVRTC(GetPTXSize), NVRTC(GetPTX)));
   return compiled;
 }
 

@@ -24,10 +24,11 @@ fs::path find_above(const fs::path& library, std::string_view file, std::string_
 }  // namespace
 
 Toolkit toolkit_around(const std::string& nvrtc) {
+  const fs::path ptxas = find_above(nvrtc, "bin/ptxas", "cuda-nvcc-tools");
   const fs::path nvdisasm = find_above(nvrtc, "bin/nvdisasm", "cuda-nvdisasm");
   const fs::path include = find_above(nvrtc, "include/cuda_fp16.h", "cuda-cudart-dev").parent_path();
   const fs::path cccl = find_above(nvrtc, "include/cccl", "cuda-cccl");
-  return {.nvrtc = nvrtc, .nvdisasm = nvdisasm, .include_dirs = {include, cccl}};
+  return {.nvrtc = nvrtc, .ptxas = ptxas, .nvdisasm = nvdisasm, .include_dirs = {include, cccl}};
 }
 
 }  // namespace opclock

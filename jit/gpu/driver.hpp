@@ -40,6 +40,7 @@ struct DriverError : std::runtime_error {
   X(MemFree, 3020)                  \
   X(MemsetD8, 3020)                 \
   X(MemcpyDtoH, 3020)               \
+  X(MemcpyHtoD, 3020)               \
   X(LaunchKernel, 4000)
 
 /// The CUDA driver, loaded for the rest of the process's life. Only GPU workers may make one.

@@ -37,6 +37,8 @@ struct Launch {
   std::size_t read_bytes = 0;
   /// The buffer is not zeroed, but left as the job's earlier launches left it.
   bool keeps_buffer = false;
+  /// What the buffer starts with, in place of zeros.
+  std::string input;
 };
 
 /// Cubins are loaded afresh for each job; its launches run in order, with no other job's in between.

@@ -37,7 +37,8 @@ GpuJob job_from(const Message& message) {
                             .arguments = parts.at(4),
                             .buffer_bytes = std::stoull(parts.at(5)),
                             .read_bytes = std::stoull(parts.at(6)),
-                            .keeps_buffer = parts.at(7) == "keep"});
+                            .keeps_buffer = parts.at(7) == "keep",
+                            .input = parts.at(8)});
   }
   return job;
 }
@@ -124,6 +125,8 @@ class Runner {
   std::string run(CUfunction kernel, const Launch& launch) {
     const std::size_t cleared_bytes = launch.keeps_buffer ? 0 : std::max(launch.buffer_bytes, launch.read_bytes);
     if (cleared_bytes > 0) driver_.check(driver_.MemsetD8(buffer_, 0, cleared_bytes), "clearing the buffer");
+    if (!launch.input.empty())
+      driver_.check(driver_.MemcpyHtoD(buffer_, launch.input.data(), launch.input.size()), "filling the buffer");
     std::string arguments = launch.arguments;
     arguments.resize(max_argument_bytes);
     std::array<void*, 2> parameters{&buffer_, arguments.data()};
@@ -168,7 +171,7 @@ Message to_message(const GpuJob& job) {
   for (const Launch& launch : job.launches) {
     message.push_back(pack({std::to_string(launch.module), launch.kernel, std::to_string(launch.blocks),
                             std::to_string(launch.threads), launch.arguments, std::to_string(launch.buffer_bytes),
-                            std::to_string(launch.read_bytes), launch.keeps_buffer ? "keep" : ""}));
+                            std::to_string(launch.read_bytes), launch.keeps_buffer ? "keep" : "", launch.input}));
   }
   return message;
 }
@@ -178,7 +181,7 @@ GpuInfo gpu_info_from(std::string_view packed) {
   return {parts.at(0), parts.at(1), parts.at(2), std::stoi(parts.at(3)), parts.at(4)};
 }
 
-void play_gpu_worker(const Channel& daemon) {
+void run_gpu_worker(const Channel& daemon) {
   const bool confined = daemon.receive().value().at(0) == "confined";
   // A folder that cannot exist keeps the driver from joining an MPS server.
   setenv("CUDA_MPS_PIPE_DIRECTORY", "/proc/no-mps", 1);

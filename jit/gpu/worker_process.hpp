@@ -14,7 +14,7 @@ inline constexpr std::string_view gpu_worker_role = "gpu";
 ///   {uuid}              ->  {"ready"}, once it has a context
 ///   a job, repeatedly   ->  {"loaded"}, then {"read", bytes} for each launch
 /// In place of any answer to a job it may send {"error", code, message}, after which it is of no further use.
-void play_gpu_worker(const Channel& daemon);
+void run_gpu_worker(const Channel& daemon);
 
 Message to_message(const GpuJob& job);
 GpuInfo gpu_info_from(std::string_view packed);

@@ -5,8 +5,6 @@
 #include <cstring>
 #include <numeric>
 
-#include "jit/measure/kernel_source.hpp"
-
 namespace opclock {
 namespace {
 
@@ -27,41 +25,56 @@ unsigned warm_cycles(std::uint64_t data_bytes) {
   return static_cast<unsigned>(std::clamp<std::uint64_t>(data_bytes * cycles_per_byte, 1'000'000, 100'000'000));
 }
 
+/// A number for GpuJob::writer that no other run has.
+std::uint64_t new_writer() {
+  static std::atomic<std::uint64_t> last;
+  return ++last;
+}
+
+Readings readings_from(std::string_view bytes) {
+  Readings readings{.row =
+                        std::vector<std::uint64_t>((bytes.size() - sizeof(protocol::Buffer)) / protocol::slot_bytes)};
+  std::memcpy(&readings.buffer, bytes.data(), sizeof readings.buffer);
+  std::memcpy(readings.row.data(), bytes.data() + sizeof readings.buffer, readings.row.size() * protocol::slot_bytes);
+  return readings;
+}
+
+std::optional<Timing> timing_from(const Trial& trial, const protocol::Buffer& buffer) {
+  Timing timing;
+  for (unsigned loop = 0; loop < trial.loops; ++loop) {
+    const auto summary = summarise(trip_times(buffer.passes, loop, trial.loops), trial.arguments.samples / 2 + 1);
+    if (!summary) return std::nullopt;
+    timing.push_back(*summary);
+  }
+  return timing;
+}
+
 }  // namespace
 
-protocol::Arguments usual_arguments(const Subject& subject, const KernelPlan& plan) {
+protocol::Arguments usual_arguments(const Evaluation& evaluation) {
   protocol::Arguments arguments;
   arguments.target_cycles = sample_cycles;
   arguments.samples = samples_wanted;
-  arguments.setup_in_each_block = subject.shared_bytes > 0 ? 1 : 0;
-  if (plan.shape == Shape::fed && subject.yardstick.uses_global_memory) {
-    arguments.warm_cycles = warm_cycles(subject.global_bytes);
+  arguments.setup_in_each_block = evaluation.shared_bytes > 0 ? 1 : 0;
+  if (evaluation.snippet().fed && evaluation.reference.uses_global_memory) {
+    arguments.warm_cycles = warm_cycles(evaluation.global_bytes);
     // Which loads miss varies along the chain, so each sample needs many.
     arguments.target_cycles *= 4;
   }
   return arguments;
 }
 
-std::size_t buffer_bytes(const Subject& subject) {
-  return protocol::slots_start + std::size_t{subject.yardstick.slot_words} * protocol::word_bytes;
-}
-
-std::uint64_t new_writer() {
-  static std::atomic<std::uint64_t> last;
-  return ++last;
-}
-
-Bench::Bench(GpuPool& pool, GpuInfo gpu, JobControl control, const Subject& subject, std::string clock_cubin,
-             bool writes)
+Bench::Bench(GpuPool& pool, GpuInfo gpu, JobControl control, const Evaluation& evaluation, std::string clock_cubin)
     : pool_(pool),
       gpu_(std::move(gpu)),
       control_(std::move(control)),
-      subject_(subject),
+      evaluation_(evaluation),
       clock_cubin_(std::move(clock_cubin)),
-      writer_(writes ? new_writer() : 0) {}
+      writer_(writes_global_memory(evaluation.reference.loop, true) ? new_writer() : 0) {}
 
-Trial Bench::trial(const BuiltKernel& kernel) const {
-  return {&kernel.cubin, kernel.plan.name, kernel.plan.threads, usual_arguments(subject_, kernel.plan)};
+Trial Bench::trial(const Candidate& candidate) const {
+  const Layout& layout = candidate.layout();
+  return {&candidate.cubin, layout.threads, usual_arguments(evaluation_), static_cast<unsigned>(layout.loops.size())};
 }
 
 GpuResult Bench::run(GpuJob job) {
@@ -69,26 +82,32 @@ GpuResult Bench::run(GpuJob job) {
   return pool_.run(gpu_.uuid, job, control_);
 }
 
-std::expected<std::vector<protocol::Buffer>, Error> Bench::launch(const std::vector<Trial>& trials) {
-  std::vector<protocol::Buffer> buffers;
+std::expected<std::vector<Readings>, Error> Bench::launch(const std::vector<Trial>& trials) {
+  std::vector<Readings> buffers;
   for (auto next = trials.begin(); next != trials.end();) {
     GpuJob job{.writer = writer_};
     std::vector<const std::string*> loaded;
     for (; next != trials.end(); ++next) {
       if (!std::ranges::contains(loaded, next->cubin)) {
-        if (!loaded.empty() && subject_.global_bytes > large_module_bytes && next->cubin != &clock_cubin_) break;
+        if (!loaded.empty() && evaluation_.global_bytes > large_module_bytes && next->cubin != &clock_cubin_) break;
         loaded.push_back(next->cubin);
         job.modules.push_back(*next->cubin);
       }
       const auto module = static_cast<std::size_t>(std::ranges::find(loaded, next->cubin) - loaded.begin());
       const std::string arguments(reinterpret_cast<const char*>(&next->arguments), sizeof next->arguments);
-      job.launches.push_back({module, next->kernel, next->blocks, next->threads, arguments, buffer_bytes(subject_),
-                              sizeof(protocol::Buffer)});
+      const std::size_t row = row_bytes(evaluation_.module());
+      job.launches.push_back({.module = module,
+                              .kernel = std::string(kernel_name),
+                              .blocks = next->blocks,
+                              .threads = next->threads,
+                              .arguments = arguments,
+                              .buffer_bytes = slot_offset(0) + row * next->blocks * next->threads,
+                              .read_bytes = slot_offset(0) + row,
+                              .input = next->rows.empty() ? "" : std::string(slot_offset(0), '\0') + next->rows});
     }
     const GpuResult result = pool_.run(gpu_.uuid, job, control_);
     if (!result) return std::unexpected(result.error());
-    for (const std::string& bytes : *result)
-      std::memcpy(&buffers.emplace_back(), bytes.data(), std::min(bytes.size(), sizeof(protocol::Buffer)));
+    std::ranges::transform(*result, std::back_inserter(buffers), readings_from);
   }
   return buffers;
 }
@@ -97,7 +116,7 @@ std::expected<std::vector<std::optional<Timing>>, Error> Bench::time(const std::
   std::vector<std::optional<Timing>> timings(trials.size());
   std::vector<std::size_t> open(trials.size());
   std::ranges::iota(open, 0);
-  Trial clock{&clock_cubin_, std::string(clock_kernel_name), 1};
+  Trial clock{&clock_cubin_, 1};
   for (unsigned attempt = 0; attempt < attempts && (!open.empty() || !clock_mhz_); ++attempt) {
     std::vector<Trial> round;
     round.reserve(open.size() + 1);
@@ -106,16 +125,15 @@ std::expected<std::vector<std::optional<Timing>>, Error> Bench::time(const std::
     if (!clock_mhz_) round.push_back(clock);
     const auto buffers = launch(round);
     if (!buffers) return std::unexpected(buffers.error());
-    if (!clock_mhz_) clock_mhz_ = opclock::clock_mhz(buffers->back().clock);
+    if (!clock_mhz_) clock_mhz_ = opclock::clock_mhz(buffers->back().buffer.clock);
 
     std::vector<std::size_t> long_running;
     for (std::size_t at = 0; at < open.size(); ++at) {
-      const auto& passes = (*buffers)[at].passes;
-      const auto summary = summarise(trip_times(passes), round[at].arguments.samples / 2 + 1);
-      if (!summary) continue;
-      timings[open[at]] = Timing{*summary, final_trips(passes)};
+      const protocol::Buffer& buffer = (*buffers)[at].buffer;
+      const std::optional<Timing>& timing = timings[open[at]] = timing_from(round[at], buffer);
+      if (!timing) continue;
       const double cycles_per_unit = round[at].blocks > 1 ? clock_mhz_.value_or(0) / 1000 : 1;
-      if (summary->median * final_trips(passes) * cycles_per_unit > long_sample_cycles)
+      if (timing->back().median * final_trips(buffer.passes) * cycles_per_unit > long_sample_cycles)
         long_running.push_back(open[at]);
     }
     if (!long_running.empty()) {
@@ -123,7 +141,7 @@ std::expected<std::vector<std::optional<Timing>>, Error> Bench::time(const std::
       watch.arguments.target_cycles = watch_cycles;
       const auto watched = launch({watch});
       if (!watched) return std::unexpected(watched.error());
-      if (watched->front().longest_gap_ns > longest_idle_gap_ns) {
+      if (watched->front().buffer.longest_gap_ns > longest_idle_gap_ns) {
         for (const std::size_t at : long_running) timings[at].reset();
       }
     }

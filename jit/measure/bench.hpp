@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "jit/experiments/candidate.hpp"
 #include "jit/gpu/gpu_pool.hpp"
-#include "jit/measure/builder.hpp"
 #include "jit/measure/samples.hpp"
 
 namespace opclock {
@@ -14,36 +14,42 @@ namespace opclock {
 /// One launch of a kernel that takes the protocol's Buffer and Arguments.
 struct Trial {
   const std::string* cubin = nullptr;
-  std::string kernel;
   unsigned threads = 32;
   protocol::Arguments arguments;
+  unsigned loops = 1;
   unsigned blocks = 1;
+  /// The slots of the first threads, for `arguments.given_operand`.
+  std::string rows;
 };
 
-/// The time for one trip of a timed kernel: cycles, or nanoseconds if it ran in several blocks.
-struct Timing {
-  Summary trip;
-  unsigned trips = 0;
+/// What a launch left in the buffer.
+struct Readings {
+  protocol::Buffer buffer;
+  /// The first thread's slots.
+  std::vector<std::uint64_t> row;
 };
+
+/// The time for one trip of each of a kernel's loops: cycles, or nanoseconds if it ran in several blocks.
+using Timing = std::vector<Summary>;
 
 /// A GPU, as one run uses it.
 class Bench {
  public:
-  /// `writes` says whether the user's code can store to global memory.
-  Bench(GpuPool& pool, GpuInfo gpu, JobControl control, const Subject& subject, std::string clock_cubin, bool writes);
+  Bench(GpuPool& pool, GpuInfo gpu, JobControl control, const Evaluation& evaluation, std::string clock_cubin);
 
   [[nodiscard]] const GpuInfo& gpu() const { return gpu_; }
   /// The first clock reading that held.
   [[nodiscard]] std::optional<double> clock_mhz() const { return clock_mhz_; }
 
-  /// A trial of a timed kernel, with samples of the usual length and number.
-  [[nodiscard]] Trial trial(const BuiltKernel& kernel) const;
+  /// A trial of a candidate, with samples of the usual length and number.
+  [[nodiscard]] Trial trial(const Candidate& candidate) const;
 
   /// Runs a job of other kernels as part of this run.
   GpuResult run(GpuJob job);
+  /// Whether the user's code can store to global memory.
   [[nodiscard]] bool writes() const { return writer_ != 0; }
 
-  std::expected<std::vector<protocol::Buffer>, Error> launch(const std::vector<Trial>& trials);
+  std::expected<std::vector<Readings>, Error> launch(const std::vector<Trial>& trials);
 
   /// Times each trial, again if another process disturbed it. One that never ran undisturbed has no timing.
   std::expected<std::vector<std::optional<Timing>>, Error> time(const std::vector<Trial>& trials);
@@ -52,19 +58,13 @@ class Bench {
   GpuPool& pool_;
   GpuInfo gpu_;
   JobControl control_;
-  const Subject& subject_;
+  const Evaluation& evaluation_;
   std::string clock_cubin_;
   std::uint64_t writer_;
   std::optional<double> clock_mhz_;
 };
 
 /// For samples of the usual length and number.
-protocol::Arguments usual_arguments(const Subject& subject, const KernelPlan& plan);
-
-/// The room that the protocol's Buffer and the slots need.
-std::size_t buffer_bytes(const Subject& subject);
-
-/// A number for GpuJob::writer that no other run has.
-std::uint64_t new_writer();
+protocol::Arguments usual_arguments(const Evaluation& evaluation);
 
 }  // namespace opclock

@@ -2,41 +2,54 @@
 
 #include <expected>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "jit/measure/bench.hpp"
 
 namespace opclock {
 
+/// Cycles for a latency; evaluations per cycle per SM for a throughput.
 struct Measured {
   double value = 0;
-  /// From the least to the greatest sample that was kept, as a share of the value.
+  /// From the least to the greatest sample, and how far the harness may have moved it, as shares of the value.
   double spread = 0;
+  double margin = 0;
   unsigned samples = 0;
   unsigned dropped = 0;
-  const Built* built = nullptr;
+  const Candidate* candidate = nullptr;
 };
 
-/// A figure is absent if no candidate was accepted for it, or if it was disturbed on every attempt.
+/// A figure is missing if it had no candidate, or if it never ran undisturbed.
 struct Figures {
-  /// Cycles.
   std::optional<Measured> latency;
-  /// Evaluations for each cycle of one SM, and for each second of the whole GPU.
   std::optional<Measured> throughput;
+  /// Evaluations on the whole GPU.
   std::optional<double> per_second;
 };
 
-/// Times the latency candidate and every accepted throughput candidate. Each of the latter gives a lower bound, so the
-/// best is taken.
-std::expected<Figures, Error> measure_figures(Bench& bench, const Subject& subject, const Built* latency,
-                                              const std::vector<Built>& throughputs);
+/// A latency from the times of a candidate's trips: `scale` x (long - short) - `offset`. With one loop, short is 0.
+struct LatencyFormula {
+  double scale = 0;
+  double offset = 0;
+  /// In cycles.
+  double margin = 0;
 
-std::vector<Trial> trials_of(const Bench& bench, const Built& built);
+  [[nodiscard]] double operator()(const std::vector<double>& trip_cycles) const {
+    return scale * (trip_cycles.back() - (trip_cycles.size() > 1 ? trip_cycles.front() : 0)) - offset;
+  }
+};
 
-/// The latency, from the timings of a candidate's kernels.
-std::optional<Measured> latency_from(const Built& built, std::span<const std::optional<Timing>> timings);
+LatencyFormula latency_formula(const Candidate& candidate);
 
-std::optional<Measured> throughput_from(const Built& built, unsigned threads, const std::optional<Timing>& timing);
+/// The cycles for one evaluation that a latency candidate's stall counts predict, where they decide it.
+std::optional<double> estimate_cycles(const Candidate& candidate);
+
+std::optional<Measured> latency_from(const Candidate& candidate, const std::optional<Timing>& timing);
+std::optional<Measured> throughput_from(const Candidate& candidate, unsigned threads,
+                                        const std::optional<Timing>& timing);
+
+/// Times the latency candidate, if there is one, and takes the best of the throughput candidates.
+std::expected<Figures, Error> measure_figures(Bench& bench, const Evaluation& evaluation, const Candidate* latency,
+                                              const std::vector<const Candidate*>& throughputs);
 
 }  // namespace opclock

@@ -36,10 +36,11 @@ unsigned final_trips(std::span<const protocol::Pass> passes) {
   return trips;
 }
 
-std::vector<double> trip_times(std::span<const protocol::Pass> passes) {
+std::vector<double> trip_times(std::span<const protocol::Pass> passes, unsigned loop, unsigned loops) {
   const unsigned trips = final_trips(passes);
   std::vector<double> times;
-  for (const protocol::Pass& pass : passes) {
+  for (std::size_t at = loop; at < passes.size(); at += loops) {
+    const protocol::Pass& pass = passes[at];
     if (pass.counts == 0 || pass.trips != trips || trips == 0) continue;
     times.push_back(pass.end > pass.start ? static_cast<double>(pass.end - pass.start) / trips : 0);
   }

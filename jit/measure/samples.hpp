@@ -21,9 +21,9 @@ struct Summary {
 /// rest. Nothing unless at least `least` samples, and more than half, are left without those.
 std::optional<Summary> summarise(std::vector<double> samples, unsigned least);
 
-/// The time for one trip, in each pass that counts. A disturbed pass may have counted before the loop had its full
-/// length, so only passes of the greatest length are taken.
-std::vector<double> trip_times(std::span<const protocol::Pass> passes);
+/// The time for one trip of one of `loops`, in each pass that counts. A disturbed pass may have counted before the loop
+/// had its full length, so only passes of the greatest length are taken.
+std::vector<double> trip_times(std::span<const protocol::Pass> passes, unsigned loop = 0, unsigned loops = 1);
 
 /// The trip count of those passes.
 unsigned final_trips(std::span<const protocol::Pass> passes);

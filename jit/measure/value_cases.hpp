@@ -16,12 +16,14 @@ struct ValueCase {
   double cycles = 0;
 };
 
-/// The classes of values for which the latency differs from `usual`. `leaves` describes the operands. These are extra,
-/// so whatever goes wrong here only leaves them out.
-std::vector<ValueCase> measure_value_cases(Bench& bench, const Subject& subject, const Measured& usual,
-                                           const std::string& value_cubin, std::span<const protocol::Leaf> leaves);
+/// The operands that decide a branch and can be given other values; and those that decide one but keep their own,
+/// since others might fault or never end.
+OperandMask probed_operands(const Evaluation& evaluation);
+OperandMask unprobed_operands(const Evaluation& evaluation);
 
-/// The operands that decide a branch but keep their own values, since others might fault or never end.
-OperandMask unprobed_operands(const Subject& subject, std::span<const protocol::Leaf> leaves);
+/// The classes of values for which the latency differs from `usual`. `row` has the operands' own. These are extra, so
+/// whatever goes wrong here only leaves them out.
+std::vector<ValueCase> measure_value_cases(Bench& bench, const Evaluation& evaluation, const Measured& usual,
+                                           std::span<const std::uint64_t> row);
 
 }  // namespace opclock

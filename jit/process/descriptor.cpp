@@ -1,6 +1,5 @@
 #include "jit/process/descriptor.hpp"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 
 namespace opclock {
@@ -10,13 +9,9 @@ void write_all(int file, std::string_view bytes) {
 }
 
 Descriptor memory_file(std::string_view bytes) {
-  Descriptor file(checked(memfd_create("opclock", MFD_CLOEXEC | MFD_ALLOW_SEALING), "creating a memory file"));
+  Descriptor file(checked(memfd_create("opclock", MFD_CLOEXEC), "creating a memory file"));
   write_all(file.get(), bytes);
   return file;
-}
-
-void seal(const Descriptor& file) {
-  checked(fcntl(file.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK), "sealing a memory file");
 }
 
 }  // namespace opclock

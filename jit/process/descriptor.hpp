@@ -41,9 +41,6 @@ void write_all(int file, std::string_view bytes);
 /// A file in memory, which has no name that another process could open and vanishes with its last descriptor.
 Descriptor memory_file(std::string_view bytes);
 
-/// Makes a memory file read-only for good, for every process that holds it.
-void seal(const Descriptor& file);
-
 /// The name under which a process opens its own descriptor again.
 inline std::string descriptor_path(int number) { return "/proc/self/fd/" + std::to_string(number); }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The serving side of a ForkServer. It needs only libc, since it also runs inside nvdisasm.
+// The serving side of a ForkServer. It needs only libc, since it also runs inside ptxas and nvdisasm.
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -15,6 +15,9 @@ namespace opclock {
 
 /// Where every child finds its channel to the daemon.
 inline constexpr int channel_descriptor = 3;
+
+/// A tool's copy that gets no job for this long leaves, so that an idle daemon holds none.
+inline constexpr int spare_patience_ms = 1000;
 
 /// Has the kernel kill this process when `daemon`, its parent, dies.
 inline void die_with(pid_t daemon) {

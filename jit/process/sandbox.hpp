@@ -12,8 +12,8 @@ enum class SystemCalls {
   compiler,
   /// The same, and what it takes to fork copies that then narrow it to `compiler`.
   forking_compiler,
-  /// The compiler's, and what it takes to execute nvdisasm and fork it.
-  disassembler,
+  /// The compiler's, and what it takes to execute ptxas or nvdisasm and fork it.
+  tool,
   /// All but a list of dangerous ones, since the driver's needs are not documented.
   gpu_worker,
 };

@@ -59,7 +59,9 @@ void allow_only_computing(SystemCalls calls) {
   filter.add(SCMP_ACT_ALLOW, {"openat"}, {argument(2, SCMP_CMP_MASKED_EQ, O_TRUNC, 0)});
   filter.add(SCMP_ACT_ALLOW, {"tgkill"}, {argument(0, SCMP_CMP_EQ, getpid())});
   if (calls == SystemCalls::forking_compiler) filter.add(SCMP_ACT_ALLOW, {"setitimer", "seccomp"});
-  if (calls == SystemCalls::disassembler) {
+  if (calls == SystemCalls::tool) {
+    // ptxas empties its output file. Landlock does see an opening for writing.
+    filter.add(SCMP_ACT_ALLOW, {"openat"}, {argument(2, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_TRUNC, O_WRONLY | O_TRUNC)});
     filter.add(SCMP_ACT_ALLOW, {"execve", "arch_prctl", "set_tid_address", "set_robust_list", "rseq"});
     filter.add(SCMP_ACT_ALLOW, {"readlink", "readlinkat"});
   }

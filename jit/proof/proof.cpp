@@ -2,248 +2,315 @@
 
 #include <algorithm>
 #include <format>
-#include <limits>
+#include <numeric>
 #include <ranges>
+#include <set>
 #include <utility>
 
-#include "templates/protocol.h"
+#include "jit/sass/spelling.hpp"
 
 namespace opclock {
 namespace {
 
 using Flaw = std::optional<std::string>;
+/// How often one evaluation has each shape.
+using Counts = std::map<Shape, std::size_t>;
 
-/// Below this many instructions, one more or less would be too large a share of the figure.
-constexpr unsigned long_expression = 6;
-
-template <class Test>
-unsigned count_in_trip(const TimedLoop& loop, Test test) {
-  return static_cast<unsigned>(std::ranges::count_if(loop.trip, test));
+Counts counts_of(const std::map<Shape, std::vector<NodeId>>& nodes, unsigned copies) {
+  Counts counts;
+  for (const auto& [shape, ids] : nodes) {
+    if (ids.size() >= copies) counts[shape] = ids.size() / copies;
+  }
+  return counts;
 }
 
-bool is_bare_chain(Shape shape) {
-  return shape == Shape::direct || shape == Shape::guarded || shape == Shape::rotating;
+std::size_t count_in(const std::map<Shape, std::vector<NodeId>>& nodes) {
+  return std::ranges::fold_left(nodes, 0UZ,
+                                [](std::size_t sum, const auto& entry) { return sum + entry.second.size(); });
 }
 
-unsigned sum(const ClassCounts& counts) { return std::ranges::fold_left(counts, 0U, std::plus()); }
-
-/// How far one copy may stray from the once kernel in a class. The pinned and independent shapes leave the compiler
-/// nothing to exploit, so a difference there is another choice of instructions, which only long expressions allow.
-unsigned slack(const KernelPlan& plan, const ClassCounts& once, OpClass op_class) {
-  if (is_bare_chain(plan.shape) || plan.positive || plan.joins || sum(once) < long_expression) return 0;
-  return op_class == OpClass::simple ? (sum(once) + 2) / 8 : once.at(static_cast<std::size_t>(op_class)) / 8;
+std::string quoted(const TimedLoop& loop, NodeId id) {
+  return std::format("{} at {:#06x}", loop.instruction(id).text, loop.instruction(id).address);
 }
 
-Flaw compare_counts(const KernelPlan& plan, const ClassCounts& once, const ClassCounts& timed) {
-  for (std::size_t at = 0; at < op_class_count; ++at) {
-    const auto op_class = static_cast<OpClass>(at);
-    const unsigned expected = plan.copies() * once.at(at);
-    const unsigned found = timed.at(at);
-    if (std::max(found, expected) - std::min(found, expected) <= plan.copies() * slack(plan, once, op_class)) continue;
-    return std::format("{} copies should hold {} {} instructions, but hold {}: the compiler {}", plan.copies(),
-                       expected, name_of(op_class), found,
-                       found < expected ? "folded, fused or hoisted some" : "added some");
+/// Whether each instruction lies where its role belongs.
+Flaw misplaced(const TimedLoop& loop, const Claim& claim) {
+  unsigned sections = 0;
+  for (const NodeId id : loop.trip) {
+    const NodeFacts& facts = loop.facts[id];
+    sections = std::max(sections, facts.section);
+    if (facts.role == Role::slot && !facts.never_runs)
+      return "the loop loads or stores an operand: " + quoted(loop, id);
+    if (facts.role == Role::fence && !facts.controllers.empty()) return "a fence lies under a branch of the work";
+    if (facts.role != Role::work) continue;
+    if (facts.never_runs) return "work has moved under a branch of the harness: " + quoted(loop, id);
+    if (facts.is_between) return "work has moved among the links: " + quoted(loop, id);
+    if (facts.has_opaque_guard && !claim.has_guards)
+      return "a branch of the harness became a guard: " + quoted(loop, id);
+  }
+  if (sections != claim.sections) return std::format("the loop has {} parts in place of {}", sections, claim.sections);
+  return std::nullopt;
+}
+
+/// Whether the links that follow each evaluation wait for all of it.
+Flaw unawaited(const TimedLoop& loop) {
+  NodeSet is_awaited(loop.facts.size());
+  for (const NodeId id : loop.trip | std::views::reverse) {
+    const NodeFacts& facts = loop.facts[id];
+    if (facts.role == Role::link) {
+      for (const NodeId maker : loop.producers(id))
+        is_awaited[maker] = is_awaited[maker] || loop.facts[maker].section + 1 == facts.section;
+    }
+    if (facts.role != Role::work) continue;
+    const OpClass op_class = loop.instruction(id).info.op_class;
+    const bool may_be_unread = has_effect(op_class) || op_class == OpClass::control || op_class == OpClass::load ||
+                               !facts.controllers.empty() || loop.node(id).in_subroutine();
+    if (!is_awaited[id] && !may_be_unread) return "no link waits for " + quoted(loop, id);
+    for (const NodeId maker : loop.producers(id))
+      is_awaited[maker] = is_awaited[maker] || loop.facts[maker].section == facts.section;
   }
   return std::nullopt;
 }
 
-/// The compiler specialises a slow path for a single caller, and keeps a small array in registers or not as it sees
-/// fit. So it is enough that the code which always runs matches, and that the rest has grown in step with the copies.
-bool differs_only_in_branches(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
-  const ClassCounts once = yardstick.loop.work_counts(Paths::always_taken);
-  const ClassCounts copies = timed.work_counts(Paths::always_taken);
-  const unsigned expected = plan.copies() * (yardstick.work - sum(once));
-  const unsigned found = sum(timed.work_counts(Paths::all)) - sum(copies);
-  return !compare_counts(plan, once, copies) && found <= 3 * expected && expected <= 3 * found;
-}
-
-/// Where an operand is not needed again, ptxas makes an operation and a select into one predicated operation. That
-/// changes the latency, but a rate for either is a rate for the expression.
-bool differs_only_in_selects(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
-  const auto with_selects = [](const TimedLoop& loop) {
-    ClassCounts counts = loop.work_counts(Paths::all);
-    counts.at(static_cast<std::size_t>(OpClass::simple)) += count_in_trip(loop, [&](NodeId id) {
-      return loop.is(id, Role::work) && !loop.instruction(id).guard.empty() &&
-             loop.instruction(id).info.op_class != OpClass::move;
-    });
-    return counts;
-  };
-  return plan.shape != Shape::guarded && !compare_counts(plan, with_selects(yardstick.loop), with_selects(timed));
-}
-
-/// What ptxas makes of narrow words and const operands depends on their surroundings, even in a short expression.
-/// Where the shape leaves it nothing to exploit, other arithmetic will do, if every copy has the same and has its
-/// share.
-bool differs_only_in_choice(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
-  const bool is_isolated =
-      plan.shape == Shape::pinned || (plan.shape == Shape::independent && (plan.steps == 1 || plan.chains == 1));
-  const bool has_latitude = std::ranges::any_of(yardstick.loop.steps, [&](const Step& step) {
-    return step.slot && (step.slot->is_narrow() || (step.slot->operand != protocol::result_index &&
-                                                    (yardstick.loop.changing >> step.slot->operand & 1U) == 0));
-  });
-  if (!is_isolated || plan.positive || plan.joins || (!has_latitude && yardstick.work < long_expression)) return false;
-  const ClassCounts counts = timed.work_counts(Paths::all);
-  for (std::size_t at = 0; at < op_class_count; ++at) {
-    const auto op_class = static_cast<OpClass>(at);
-    if (!is_arithmetic(op_class) && counts.at(at) != plan.copies() * yardstick.count(op_class)) return false;
-    // The first or last copy may need an instruction more or less where it meets the loop.
-    const unsigned odd = counts.at(at) % plan.copies();
-    if (yardstick.straight && std::min(odd, plan.copies() - odd) > plan.copies() / 16) return false;
-  }
-  const unsigned expected = plan.copies() * yardstick.work;
-  return sum(counts) <= 2 * expected && 3 * sum(counts) >= expected && sum(counts) >= plan.copies();
-}
-
-Flaw check_work(const Yardstick& yardstick, const KernelPlan& plan, Figure figure, const TimedLoop& timed) {
-  if (Flaw flaw = compare_counts(plan, yardstick.counts, timed.work_counts(Paths::all))) {
-    const bool is_same = differs_only_in_branches(yardstick, plan, timed) ||
-                         differs_only_in_choice(yardstick, plan, timed) ||
-                         (figure == Figure::throughput && differs_only_in_selects(yardstick, plan, timed));
-    if (!is_same) return flaw;
-  }
-  const auto uniform = [](const TimedLoop& loop) {
-    return count_in_trip(
-        loop, [&](NodeId id) { return loop.is(id, Role::work) && loop.instruction(id).info.pipe == "uniform"; });
-  };
-  if (uniform(timed) > plan.copies() * uniform(yardstick.loop))
-    return "work moved to the uniform datapath, which does it once for the whole warp";
-  return std::nullopt;
-}
-
-Flaw check_harness(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
-  const auto local = [](const TimedLoop& loop) {
-    return count_in_trip(
-        loop, [&](NodeId id) { return loop.instruction(id).is_local_access() && loop.steps[id].controllers.empty(); });
-  };
-  if (local(timed) > plan.copies() * local(yardstick.loop)) return "registers spill to local memory";
-  if (!timed.with_role(Role::slot).empty()) return "the harness loads or stores inside the loop";
-  const unsigned branches =
-      count_in_trip(timed, [&](NodeId id) { return timed.is(id, Role::counter) && timed.graph[id].next.size() > 1; });
-  if (branches > (plan.shape == Shape::independent ? plan.steps + 1 : 1)) return "the harness added branches";
-  // Before sm_90, ptxas checks once or twice in a trip that the warp has not split.
-  if (yardstick.straight && count_in_trip(timed, [&](NodeId id) {
-                              return timed.is(id, Role::control) && timed.instruction(id).opcode == "BRA";
-                            }) > 4 + (plan.shape == Shape::independent ? 2 * plan.steps : 0)) {
-    return "the compiler added branches";
-  }
-  if (plan.shape != Shape::pinned && !timed.with_role(Role::link).empty())
-    return "it holds links that its shape has none of";
-  return std::nullopt;
-}
-
-/// Only a move out of a uniform register can be the expression's own. A few at the loop's ends cancel out.
-Flaw check_chain_moves(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
-  const auto is_own = [&](NodeId id) {
-    return yardstick.loop.is(id, Role::move) && yardstick.loop.instruction(id).text.contains("UR");
-  };
-  const std::size_t extra = timed.with_role(Role::move).size() + timed.with_role(Role::adapter).size();
-  const std::size_t allowed = std::size_t{plan.copies()} * count_in_trip(yardstick.loop, is_own);
-  if (extra > allowed + std::min<std::size_t>(4 * plan.operand_words.size(), plan.copies() / 4))
-    return "moves lie between the copies";
-  return std::nullopt;
-}
-
-/// Each copy must end in one instruction that waits for all of that copy, and that all of the next one waits for.
-/// Otherwise copies overlap, and the time for each is less than the latency.
-Flaw check_tight_chain(const Yardstick& yardstick, const TimedLoop& timed) {
-  const std::vector<NodeId> work = timed.with_role(Role::work);
-  std::vector<int> copy_ended(timed.graph.size(), -1);
-  for (std::size_t at = yardstick.work - 1; at < work.size(); at += yardstick.work)
-    copy_ended[work[at]] = static_cast<int>(at / yardstick.work);
-
-  std::vector<int> after(timed.graph.size(), -1);
-  for (const NodeId id : timed.trip) {
-    for (const NodeId input : timed.inputs(id)) after[id] = std::max({after[id], after[input], copy_ended[input]});
-  }
-  std::vector<int> before(timed.graph.size(), std::numeric_limits<int>::max());
-  for (const NodeId id : timed.trip | std::views::reverse) {
-    if (copy_ended[id] >= 0) before[id] = copy_ended[id];
-    for (const NodeId input : timed.inputs(id)) before[input] = std::min(before[input], before[id]);
-  }
-  for (std::size_t at = 0; at < work.size(); ++at) {
-    const auto copy = static_cast<int>(at / yardstick.work);
-    if (after[work[at]] != copy - 1 || before[work[at]] != copy)
-      return "the copies do not form one chain, so they would overlap";
-  }
-  return std::nullopt;
-}
-
-/// Every link must wait for the evaluation before it, and no work may get a linked word from anywhere else.
-Flaw check_links(const KernelPlan& plan, const TimedLoop& timed) {
-  if (timed.with_role(Role::fence).size() != plan.steps) return "fences are missing";
-  std::vector<unsigned> waits_for(timed.graph.size());
-  unsigned evaluation = 0;
-  unsigned links = 0;
-  for (const NodeId id : timed.trip) {
-    for (const NodeId input : timed.inputs(id)) waits_for[id] = std::max(waits_for[id], waits_for[input]);
-    if (timed.is(id, Role::fence)) {
-      if (std::exchange(links, 0) == 0) return "links are missing";
-      ++evaluation;
-    } else if (timed.is(id, Role::link)) {
-      ++links;
-      if (waits_for[id] != evaluation) return "a link does not wait for the result";
-    } else if (timed.is(id, Role::work)) {
-      waits_for[id] = evaluation;
-      const auto is_linked_load = [&](const Source& source) {
-        const auto& slot = timed.steps[source.node].slot;
-        return slot && source.use.id < local_memory && timed.instruction(id).guard.empty() &&
-               std::ranges::contains(plan.operand_words, *slot) &&
-               std::ranges::count(
-                   timed.graph[id].sources, source.use.id, [](const Source& other) { return other.use.id; }) == 1;
-      };
-      if (std::ranges::any_of(timed.graph[id].sources, is_linked_load)) return "an operand gets past its link";
+/// Whether the copies stand in one row, each waiting for the one before.
+Flaw overlapping(const Reference& reference, const WorkGraph& graph, const Claim& claim) {
+  // Several ends could each start a chain of their own, and those would run side by side.
+  if (reference.ends.size() > 1) return "a copy has several ends, and the next need not wait for them all";
+  for (const auto& [shape, ids] : graph.work) {
+    for (std::size_t at = 0; at < ids.size(); ++at) {
+      const auto at_depth = std::ranges::count(ids, graph.depths[ids[at]], [&](NodeId id) { return graph.depths[id]; });
+      if (static_cast<std::size_t>(at_depth) * claim.depth != ids.size())
+        return "the copies do not wait for one another";
     }
   }
   return std::nullopt;
 }
 
-Flaw check_cold_block(const KernelPlan& plan, const TimedLoop& timed) {
-  const std::size_t expected =
-      plan.copies() * plan.operand_words.size() + (plan.joins ? plan.steps : plan.copies()) * plan.result_words.size();
-  if (std::ranges::any_of(timed.cold, [&](NodeId id) { return timed.is(id, Role::work); }))
-    return "work moved into the branch that is never taken";
-  if (std::cmp_less(std::ranges::count_if(timed.cold, [&](NodeId id) { return timed.is(id, Role::slot); }), expected))
-    return "not every result is kept and every operand renewed";
+/// Whether it takes no more than an issue slot and a turn on a fast pipe, as the margins assume of overhead.
+bool is_cheap(const Instruction& instruction) {
+  const OpcodeInfo& info = instruction.info;
+  if (has_effect(info.op_class) || info.op_class == OpClass::load) return false;
+  return info.op_class == OpClass::control || info.op_class == OpClass::move || info.pipe == "alu" ||
+         info.pipe == "imad" || info.pipe == "fma" || info.pipe == "fp16" || info.pipe == "uniform";
+}
+
+/// Whether all that runs beside the work is cheap, or is the evaluation's own loop-invariant work.
+Flaw costly_overhead(const Reference& reference, const TimedLoop& loop) {
+  std::set<std::string> invariants;
+  for (const auto& nodes : {reference.loop.with_role(Role::invariant), hoisted_nodes(reference.loop, reference.work)}) {
+    for (const NodeId id : nodes) invariants.insert(operation_of(reference.loop.instruction(id)));
+  }
+  for (const NodeId id : loop.trip) {
+    if (loop.is(id, Role::work) || loop.facts[id].never_runs || is_cheap(loop.instruction(id))) continue;
+    if (!loop.is(id, Role::invariant) || !invariants.contains(operation_of(loop.instruction(id))))
+      return "the loop holds a slow instruction that the evaluation does not: " + quoted(loop, id);
+  }
   return std::nullopt;
 }
 
-Flaw check_fed_chain(const Yardstick& yardstick, const KernelPlan& plan, const TimedLoop& timed) {
-  if (yardstick.computed_words.empty()) return "the result does not depend on the operand that it feeds";
-  // Work off the path from the operand to the result need not lengthen the chain, but each step must.
-  if (longest_path(timed) < plan.steps) return "the copies do not form a chain";
+/// The writes of the work that a register may hold, seen through fillers.
+using Value = std::set<std::pair<NodeId, Register>>;
+
+Value value_in(const TimedLoop& loop, NodeId reader, Register read) {
+  Value value;
+  std::set<std::pair<NodeId, Register>> seen;
+  for (std::vector pending{std::pair{reader, read}}; !pending.empty();) {
+    const auto [id, wanted] = pending.back();
+    pending.pop_back();
+    for (const auto& [maker, use] : loop.node(id).sources) {
+      if (use.id != wanted || !loop.facts[maker].in_trip || !seen.emplace(maker, wanted).second) continue;
+      if (loop.is(maker, Role::work)) value.emplace(maker, wanted);
+      if (!loop.is(maker, Role::filler)) continue;
+      const RegisterAccess& access = loop.node(maker).access;
+      for (const RegisterUse from : access.reads) {
+        // A move of a pair keeps its halves apart.
+        if (access.writes.size() == 1 || from.id % 2 == wanted % 2) pending.emplace_back(maker, from.id);
+      }
+    }
+  }
+  return value;
+}
+
+/// How many different values the work hands to links and slots.
+std::size_t results_in(const TimedLoop& loop) {
+  std::set<Value> values;
+  for (const NodeId id : loop.trip) {
+    if (!loop.is(id, Role::link) && !loop.is(id, Role::slot)) continue;
+    for (const RegisterUse use : loop.node(id).access.reads) {
+      if (use.id < local_memory) values.insert(value_in(loop, id, use.id));
+    }
+  }
+  values.erase(Value());
+  return values.size();
+}
+
+/// Whether each copy gives as many results as the evaluation alone.
+Flaw incomplete(const Reference& reference, std::span<const TimedLoop> loops, std::span<const Claim> claims) {
+  const std::size_t each = results_in(reference.loop);
+  for (const auto& [loop, claim] : std::views::zip(loops, claims)) {
+    if (const std::size_t found = results_in(loop); found < each * claim.copies)
+      return std::format("the copies are not whole: they give {} results in place of {}", found, each * claim.copies);
+  }
   return std::nullopt;
+}
+
+/// The instructions whose number no compiler may change, with spills, which only a lack of registers adds.
+std::map<std::string, std::size_t> effects_in(const TimedLoop& loop, const std::vector<NodeId>& nodes) {
+  std::map<std::string, std::size_t> effects;
+  for (const NodeId id : nodes) {
+    const Instruction& instruction = loop.instruction(id);
+    const OpClass op_class = instruction.info.op_class;
+    if (!loop.is(id, Role::work) || (loop.node(id).in_subroutine() && !instruction.is_local_access())) continue;
+    if (has_effect(op_class) || op_class == OpClass::load || op_class == OpClass::tensor)
+      ++effects[operation_of(instruction)];
+  }
+  return effects;
+}
+
+std::multiset<std::string> operations_in(const TimedLoop& loop, const std::vector<NodeId>& nodes) {
+  std::multiset<std::string> operations;
+  for (const NodeId id : nodes) {
+    if (!loop.node(id).in_subroutine()) operations.insert(operation_of(loop.instruction(id)));
+  }
+  return operations;
+}
+
+/// Picks whole connected parts of the work until they add up to one evaluation. Nothing if none do.
+std::optional<std::vector<NodeId>> one_copy(const TimedLoop& loop, const WorkGraph& graph, Counts wanted) {
+  std::vector<NodeId> leader(loop.facts.size());
+  std::ranges::iota(leader, 0);
+  const auto find = [&](NodeId id) {
+    while (leader[id] != id) id = leader[id] = leader[leader[id]];
+    return id;
+  };
+  const std::vector<NodeId> work = loop.with_role(Role::work);
+  for (const NodeId id : work) {
+    for (const NodeId input : graph.inputs[id]) {
+      const auto [first, second] = std::minmax({find(id), find(input)});
+      leader[second] = first;
+    }
+  }
+  std::map<NodeId, std::vector<NodeId>> parts;
+  for (const NodeId id : work) parts[find(id)].push_back(id);
+
+  std::vector<NodeId> copy;
+  for (const auto& [first, part] : parts) {
+    Counts needs;
+    for (const NodeId id : part) ++needs[graph.shapes[id]];
+    if (std::ranges::any_of(needs, [&](const auto& need) { return wanted[need.first] < need.second; })) continue;
+    for (const auto& [shape, count] : needs) wanted[shape] -= count;
+    copy.insert(copy.end(), part.begin(), part.end());
+  }
+  if (std::ranges::any_of(wanted, [](const auto& left) { return left.second != 0; })) return std::nullopt;
+  return copy;
+}
+
+Joints joints_for(const Reference& reference, const Claim& claim) {
+  Joints joints{.by_predicate = claim.joint == Claim::Joint::predicates};
+  if (claim.joint == Claim::Joint::none) return joints;
+  for (const NodeId id : reference.ends) joints.ends.insert(reference.graph.shapes[id]);
+  return joints;
+}
+
+Flaw flaw_in(const Reference& reference, const TimedLoop& loop, const WorkGraph& graph, const Claim& claim) {
+  if (Flaw flaw = misplaced(loop, claim)) return flaw;
+  if (graph.work.empty()) return "the loop holds no work";
+  if (Flaw flaw = costly_overhead(reference, loop)) return flaw;
+  if (claim.depth != 0) return overlapping(reference, graph, claim);
+  return claim.awaits_results ? unawaited(loop) : std::nullopt;
+}
+
+/// What each of `copies` has of the graph's work, beyond what `cancelled` has.
+std::expected<Counts, std::string> share_of_each(const TimedLoop& loop, const WorkGraph& graph, unsigned copies,
+                                                 Counts cancelled = {}) {
+  Counts each;
+  std::optional<NodeId> odd;
+  for (const auto& [shape, ids] : graph.work) {
+    const std::size_t less = std::exchange(cancelled[shape], 0);
+    if (ids.size() < less || (ids.size() - less) % copies != 0) odd = std::min(odd.value_or(ids.front()), ids.front());
+    if (ids.size() > less) each[shape] = (ids.size() - less) / copies;
+  }
+  if (odd)
+    return std::unexpected(std::format("the copies are not alike: {} of them have {} of the step {}", copies,
+                                       graph.work.at(graph.shapes[*odd]).size(), quoted(loop, *odd)));
+  if (each.empty() || std::ranges::any_of(cancelled, [](const auto& left) { return left.second != 0; }))
+    return std::unexpected("the two loops hold different instructions");
+  return each;
+}
+
+/// What one evaluation of the last loop consists of.
+std::expected<Counts, std::string> evaluation_in(std::span<const TimedLoop> loops, std::span<const WorkGraph> graphs,
+                                                 std::span<const Claim> claims) {
+  if (loops.size() == 1) return share_of_each(loops[0], graphs[0], claims[0].copies);
+  // The figure is the loops' difference, so that must be whole evaluations. A first copy that holds the loop-invariant
+  // work may be unlike the rest, and cancels. One copy alone would be alike to itself whatever it lacked.
+  const unsigned more = claims[1].copies - claims[0].copies;
+  auto each = share_of_each(loops[1], graphs[1], more, counts_of(graphs[0].work, 1));
+  if (each && (more == 1 || !claims[1].awaits_results) && each != share_of_each(loops[0], graphs[0], claims[0].copies))
+    return std::unexpected("the two loops hold different instructions");
+  return each;
+}
+
+/// The instructions that always run, of those that are not the work's or a link's.
+unsigned others_in(const TimedLoop& loop, bool with_harness) {
+  return static_cast<unsigned>(std::ranges::count_if(loop.trip, [&](NodeId id) {
+    const NodeFacts& facts = loop.facts[id];
+    const bool is_other =
+        facts.role == Role::filler || facts.role == Role::invariant || (with_harness && facts.role == Role::harness);
+    return is_other && loop.instruction(id).opcode != "NOP" && loop.always_runs(id) && !facts.is_between;
+  }));
 }
 
 }  // namespace
 
-std::string_view name_of(Shape shape) {
-  static constexpr std::array<std::string_view, 6> names{"direct", "guarded", "rotating",
-                                                         "fed",    "pinned",  "independent"};
-  return names.at(static_cast<std::size_t>(shape));
-}
-
-LoopOptions loop_options(const Yardstick& yardstick, const KernelPlan& plan) {
-  return {yardstick.loop.changing, plan.shape == Shape::independent,
-          plan.shape == Shape::pinned && std::ranges::any_of(plan.result_words, &Word::is_narrow)};
-}
-
-Flaw find_flaw(const Yardstick& yardstick, const KernelPlan& plan, Figure figure, const TimedLoop& timed) {
-  if ((is_bare_chain(plan.shape) || plan.positive) && !yardstick.fixed_time)
-    return "its time can depend on values, and they drift in a chain";
-  if (Flaw flaw = check_harness(yardstick, plan, timed)) return flaw;
-  if (Flaw flaw = check_work(yardstick, plan, figure, timed)) return flaw;
-  switch (plan.shape) {
-    case Shape::pinned:
-      return check_links(plan, timed);
-    case Shape::independent:
-      return check_cold_block(plan, timed);
-    case Shape::fed:
-      return check_fed_chain(yardstick, plan, timed);
-    default:
-      break;
+std::expected<Proved, std::string> prove(const Reference& reference, std::span<const TimedLoop> loops,
+                                         std::span<const Claim> claims) {
+  const Claim& claim = claims.back();
+  const TimedLoop& loop = loops.back();
+  std::vector<WorkGraph> graphs;
+  for (std::size_t at = 0; at < loops.size(); ++at) {
+    graphs.push_back(make_work_graph(loops[at], joints_for(reference, claims[at])));
+    if (Flaw flaw = flaw_in(reference, loops[at], graphs[at], claims[at])) return std::unexpected(std::move(*flaw));
   }
-  if (figure == Figure::throughput) return std::nullopt;
-  return check_chain_moves(yardstick, plan, timed).or_else([&] { return check_tight_chain(yardstick, timed); });
+  WorkGraph& graph = graphs.back();
+  const auto found = evaluation_in(loops, graphs, claims);
+  if (!found) return std::unexpected(found.error());
+  const Counts& each = *found;
+  std::optional<std::vector<NodeId>> copy = one_copy(loop, graph, each);
+  if (!copy) return std::unexpected("the copies share work");
+
+  Proved proved{.copy = std::move(*copy), .differs = each != counts_of(reference.graph.work, 1)};
+  // Joined copies may have been folded, and a lone one has nothing to be checked against.
+  if (proved.differs && (claim.joint != Claim::Joint::none || claim.copies < 2)) {
+    return std::unexpected(std::format("a copy has other instructions than the evaluation alone: {} against {}",
+                                       proved.copy.size(), reference.work.size()));
+  }
+  if (Flaw flaw = proved.differs ? incomplete(reference, loops, claims) : std::nullopt)
+    return std::unexpected(std::move(*flaw));
+  if (effects_in(loop, proved.copy) != effects_in(reference.loop, reference.work))
+    return std::unexpected(
+        "a copy has other memory accesses or effects than the evaluation alone, or spills registers");
+
+  // Loop-invariant instructions that each copy repeats are part of it. Where the copies share one, it is overhead.
+  const Counts listed = reference.is_straight ? Counts() : counts_of(reference.graph.invariants, 1);
+  const Counts repeated = counts_of(graph.invariants, claim.copies);
+  proved.differs |= repeated != listed;
+  std::size_t invariants = 0;
+  for (const auto& [shape, count] : repeated) {
+    proved.copy.insert(proved.copy.end(), graph.invariants[shape].begin(),
+                       graph.invariants[shape].begin() + static_cast<std::ptrdiff_t>(count));
+    invariants += count;
+  }
+  std::ranges::sort(proved.copy);
+  proved.has_same_operations = operations_in(loop, proved.copy) == operations_in(reference.loop, reference.copy);
+  const std::size_t others_in_copy =
+      others_in(reference.loop, false) + invariants - count_in(reference.graph.invariants);
+  for (std::size_t at = 0; at < loops.size(); ++at) {
+    const unsigned users = others_in(loops[at], false);
+    proved.overhead.push_back(others_in(loops[at], true) -
+                              std::min(users, static_cast<unsigned>(others_in_copy) * claims[at].copies));
+  }
+  return proved;
 }
 
 }  // namespace opclock

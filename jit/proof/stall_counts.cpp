@@ -1,114 +1,105 @@
 #include "jit/proof/stall_counts.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <span>
 
 namespace opclock {
 namespace {
 
-/// No result of the integer and float pipes takes longer than this to reach a link.
-constexpr unsigned longest_short_latency = 6;
-/// Links issue every other cycle. A longer stall before one means that it waited for something.
-constexpr unsigned link_issue_cycles = 2;
-
-unsigned stall_of(const TimedLoop& loop, NodeId id) { return std::max(1U, loop.instruction(id).scheduling.stall); }
-
-unsigned sum_of_stalls(const TimedLoop& loop, std::span<const NodeId> nodes) {
-  return std::ranges::fold_left(nodes, 0U, [&](unsigned sum, NodeId id) { return sum + stall_of(loop, id); });
+int stall_of(const TimedLoop& loop, NodeId id) {
+  return static_cast<int>(std::max(1U, loop.instruction(id).scheduling.stall));
 }
 
-bool is_evaluation(const TimedLoop& loop, NodeId id) {
-  const bool is_padding = loop.instruction(id).opcode == "NOP";
-  return loop.is(id, Role::work) || (loop.is(id, Role::control) && !is_padding) || !loop.steps[id].controllers.empty();
+int sum_of_stalls(const TimedLoop& loop, std::span<const NodeId> nodes) {
+  return std::ranges::fold_left(nodes, 0, [&](int sum, NodeId id) { return sum + stall_of(loop, id); });
 }
 
-bool has_short_latency(const Instruction& instruction) {
-  const OpClass op_class = instruction.info.op_class;
-  return !instruction.scheduling.write_barrier && (op_class == OpClass::simple || op_class == OpClass::float32);
+/// Cycles until the integer pipe can read the result of an instruction that signals no scoreboard. A fence waits for
+/// longer than that, so the stall counts show only the long ones.
+int longest_latency(const Instruction& instruction) {
+  switch (instruction.info.op_class) {
+    case OpClass::tensor:
+      return 1000;
+    case OpClass::float64:
+      return 8;
+    default:
+      return instruction.has("MMA") ? 8 : instruction.info.pipe == "alu" ? 4 : 5;
+  }
 }
 
-/// `tail` is the last instruction of an evaluation and all that follows it, up to and with the fence.
-unsigned cycles_after_result(const TimedLoop& loop, std::span<const NodeId> tail) {
-  const NodeId last = tail.front();
-  std::size_t ready = 0;
-  bool last_is_read = false;
-  bool waits_for_last = false;
-  for (std::size_t at = 1; at < tail.size(); ++at) {
-    const NodeId id = tail[at];
-    const std::vector<NodeId> inputs = loop.inputs(id);
-    const auto is_result = [&](NodeId input) { return is_evaluation(loop, input); };
-    if (!std::ranges::any_of(inputs, is_result)) continue;
-    const bool first_to_read_last = std::ranges::contains(inputs, last) && !std::exchange(last_is_read, true);
-    const bool waits_for_scoreboard = loop.instruction(id).scheduling.wait_mask != 0;
-    const bool reads_link =
-        std::ranges::any_of(inputs, [&](NodeId input) { return input > last && !loop.is(input, Role::counter); });
-    const bool was_stalled = !reads_link && stall_of(loop, tail[at - 1]) > link_issue_cycles;
-    if (ready == 0 || first_to_read_last || waits_for_scoreboard || was_stalled) {
-      ready = at;
-      waits_for_last = first_to_read_last && !waits_for_scoreboard;
+/// `order` is the trip from an evaluation's closing fence on, and `first` how many of its nodes lie ahead of the next
+/// evaluation.
+LinkTime time_after(const TimedLoop& loop, std::span<const NodeId> order, std::size_t first) {
+  // When each instruction issues, counted from the fence. The evaluation's last straight run ends the rotated trip.
+  std::map<NodeId, int> issues;
+  int time = 0;
+  for (const NodeId id : order.subspan(first) | std::views::reverse) {
+    if (!loop.always_runs(id) || loop.facts[id].is_between) break;
+    issues[id] = time -= stall_of(loop, id);
+  }
+  // After a branch, the result is there when the lanes have met again.
+  int ready = issues.empty() || loop.instruction(issues.rbegin()->first).info.op_class == OpClass::control
+                  ? 0
+                  : -stall_of(loop, order.back());
+  std::map<std::string_view, NodeId> awaited;
+  int since_wait = 0;
+  int doubt = 0;
+  time = 0;
+  for (const NodeId id : order.first(first)) {
+    const unsigned waits = loop.instruction(id).scheduling.wait_mask;
+    for (const NodeId maker :
+         loop.is(id, Role::link) || loop.is(id, Role::filler) ? loop.producers(id) : std::vector<NodeId>()) {
+      if (!loop.is(maker, Role::work)) continue;
+      const Instruction& instruction = loop.instruction(maker);
+      if (const auto barrier = instruction.scheduling.write_barrier) {
+        // A pipe answers in order.
+        NodeId& latest = awaited[instruction.info.pipe];
+        if ((waits >> *barrier & 1U) == 0 || time < ready || maker < latest) continue;
+        latest = maker;
+        ready = time;
+        doubt += std::exchange(since_wait, 0);
+      } else if (const auto issue = issues.find(maker); issue != issues.end()) {
+        ready = std::max(ready, std::min(time, issue->second + longest_latency(instruction)));
+        issues.erase(issue);
+      }
     }
+    time += stall_of(loop, id);
+    if (!loop.is(id, Role::fence) && ready != time - stall_of(loop, id)) since_wait += stall_of(loop, id);
   }
-  ready = std::max<std::size_t>(ready, 1);
-  unsigned cycles = sum_of_stalls(loop, tail.subspan(ready));
-  // Links for other words may have held up the one for the last.
-  if (waits_for_last && has_short_latency(loop.instruction(last))) {
-    cycles += std::max(sum_of_stalls(loop, tail.first(ready)), longest_short_latency) - longest_short_latency;
-  }
-  return cycles;
+  return {static_cast<double>(time - ready), static_cast<double>(doubt)};
 }
 
 }  // namespace
 
 std::optional<unsigned> static_trip_cycles(const TimedLoop& loop) {
   for (const NodeId id : loop.trip) {
-    if (loop.is(id, Role::counter)) continue;
+    if (loop.facts[id].never_runs) return std::nullopt;
+    if (loop.facts[id].role < Role::filler) continue;
     const Instruction& instruction = loop.instruction(id);
     const OpClass op_class = instruction.info.op_class;
-    const bool queues = op_class == OpClass::store || op_class == OpClass::atomic || op_class == OpClass::ordering;
     // The hardware holds a wide multiply for longer than its stall count says.
-    if (instruction.scheduling.write_barrier || queues || op_class == OpClass::wide_multiply ||
-        (op_class == OpClass::control && instruction.opcode != "NOP" && instruction.opcode != "PMTRIG")) {
+    if (instruction.scheduling.write_barrier || has_effect(op_class) || op_class == OpClass::wide_multiply ||
+        (op_class == OpClass::control && instruction.opcode != "NOP"))
       return std::nullopt;
-    }
   }
   return sum_of_stalls(loop, loop.trip);
 }
 
-double harness_share(const TimedLoop& loop) {
-  double all = 0;
-  double harness = 0;
-  for (const NodeId id : loop.trip) {
-    if (!loop.steps[id].controllers.empty()) continue;
-    const double slots = loop.graph[id].next.size() > 1 ? 3 : 1;
-    all += slots;
-    if (loop.is(id, Role::counter) || loop.is(id, Role::adapter) || loop.is(id, Role::move)) harness += slots;
+LinkTime link_time(const TimedLoop& loop) {
+  LinkTime total;
+  for (auto fence = loop.trip.begin(); fence != loop.trip.end(); ++fence) {
+    if (!loop.is_fence(*fence, Fence::work_end)) continue;
+    std::vector<NodeId> order;
+    std::ranges::rotate_copy(loop.trip, fence, std::back_inserter(order));
+    const auto next = std::ranges::find_if(order, [&](NodeId id) { return loop.is_fence(id, Fence::work_start); });
+    const LinkTime time =
+        time_after(loop, order, std::min(static_cast<std::size_t>(next - order.begin()) + 1, order.size()));
+    total.cycles += time.cycles;
+    total.doubt += time.doubt;
   }
-  return harness / all;
-}
-
-double link_cycles(const TimedLoop& loop) {
-  const std::span<const NodeId> trip = loop.trip;
-  unsigned total = 0;
-  unsigned count = 0;
-  // The links before the first fence follow the loop's own branch, and cancel between the two lengths of loop.
-  for (const NodeId fence : loop.with_role(Role::fence) | std::views::drop(1)) {
-    const auto end = static_cast<std::size_t>(std::ranges::lower_bound(trip, fence) - trip.begin());
-    std::size_t start = end;
-    while (start > 0 && !is_evaluation(loop, trip[start])) --start;
-    total += cycles_after_result(loop, trip.subspan(start, end + 1 - start));
-    // The compiler may leave the widening of an operand until after the fence.
-    const auto is_widening = [&](NodeId id) {
-      return loop.is(id, Role::adapter) || loop.is(id, Role::counter) || loop.is(id, Role::move);
-    };
-    const auto leading = trip.subspan(end + 1);
-    const auto widening =
-        leading.first(static_cast<std::size_t>(std::ranges::find_if_not(leading, is_widening) - leading.begin()));
-    if (std::ranges::any_of(widening, [&](NodeId id) { return loop.is(id, Role::adapter); }))
-      total += sum_of_stalls(loop, widening);
-    ++count;
-  }
-  return count == 0 ? 0 : static_cast<double>(total) / count;
+  return total;
 }
 
 }  // namespace opclock

@@ -10,11 +10,15 @@ namespace opclock {
 /// a scoreboard.
 std::optional<unsigned> static_trip_cycles(const TimedLoop& loop);
 
-/// In a pinned loop of two or more steps, the mean cycles from a result being ready to the next evaluation starting.
-/// Links have a fixed latency and a fence keeps work out from among them, so their stall counts give this.
-double link_cycles(const TimedLoop& loop);
+struct LinkTime {
+  /// From each evaluation's results being ready to the next evaluation starting, over a whole trip.
+  double cycles = 0;
+  /// How much longer that may be, where links that were ahead of it hid a result's arrival.
+  double doubt = 0;
+};
 
-/// The harness's share of the issue slots that every trip takes. A taken branch counts as three.
-double harness_share(const TimedLoop& loop);
+/// For a loop of fenced evaluations. Links have a fixed latency and no work lies among them, so their stall counts give
+/// this.
+LinkTime link_time(const TimedLoop& loop);
 
 }  // namespace opclock

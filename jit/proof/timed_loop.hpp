@@ -1,112 +1,84 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <expected>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "jit/proof/flow_graph.hpp"
+#include "jit/ptx/layout.hpp"
+#include "jit/sass/flow_graph.hpp"
 
 namespace opclock {
 
-/// A bit for each operand.
-using OperandMask = std::uint32_t;
-
-enum class WordKind : std::uint8_t { pair, whole, bits16, signed16, unsigned16, signed8, unsigned8, boolean };
-
-/// One word of an operand or of the result (templates/protocol.h).
-struct Word {
-  unsigned operand = 0;
-  unsigned index = 0;
-  WordKind kind = WordKind::whole;
-
-  [[nodiscard]] bool is_narrow() const { return kind != WordKind::pair && kind != WordKind::whole; }
-  [[nodiscard]] unsigned registers() const { return kind == WordKind::pair ? 2 : 1; }
-  auto operator<=>(const Word&) const = default;
-};
-
-unsigned registers_of(const std::vector<Word>& words);
-
-/// Whose an instruction is.
-enum class Role : std::uint8_t {
-  /// The expression's own, done anew for each evaluation.
-  work,
-  /// The expression's, but the same for each evaluation.
-  steady,
-  /// Copies of changing values, branches and their bookkeeping, whose number the compiler is free to choose.
-  move,
-  control,
-  /// The harness's: loop counter, addresses and guards; slot accesses; links; the scheduling fence; and instructions
-  /// that only carry a narrow word into or out of a whole register.
-  counter,
-  slot,
-  link,
-  fence,
-  adapter,
-};
-
-/// What is known of one node of the flow graph.
-struct Step {
-  Role role = Role::steady;
-  /// The operands that its data comes from, and those that also decide whether it runs.
-  OperandMask data_origins = 0;
-  OperandMask origins = 0;
-  /// The branches that decide whether it runs.
-  std::vector<NodeId> controllers;
-  std::optional<Word> slot;
-  /// A branch that decides whether it runs again itself, within one trip.
-  bool closes_loop = false;
-};
-
-/// A kernel's code as the compiler made it.
+/// A kernel's instructions and their flow, which points into them.
 struct KernelCode {
   std::vector<Instruction> instructions;
-  /// Where the kernel's parameters start in constant bank 0.
-  unsigned parameters_offset = 0;
-  /// Only the PTX shows this: in SASS a volatile load from shared memory looks like any other.
-  bool has_volatile_shared_loads = false;
+  FlowGraph graph;
+  /// Where the buffer's address lies in constant bank 0.
+  unsigned parameter_offset = 0;
 };
 
-enum class Paths : std::uint8_t { all, always_taken };
-using ClassCounts = std::array<unsigned, op_class_count>;
+/// The error says why the code cannot be followed.
+std::expected<std::shared_ptr<const KernelCode>, std::string> make_kernel_code(std::vector<Instruction> instructions,
+                                                                               unsigned parameter_offset);
 
-/// The timed loop of a kernel, with each instruction put down to the expression or to the harness.
+/// What an instruction is there for. Every instruction has exactly one role.
+enum class Role : std::uint8_t {
+  /// Counts trips, skips the block that never runs, or makes an opaque value.
+  harness,
+  fence,
+  /// Loads or stores a slot.
+  slot,
+  /// Makes an operand new, or takes a result.
+  link,
+  /// A copy between registers, a constant, a jump or a NOP: what register allocation and layout leave.
+  filler,
+  /// The user's, and the same for each evaluation.
+  invariant,
+  /// The user's: it depends on a changing operand, has an effect, or runs under a branch or call of theirs.
+  work,
+};
+
+struct NodeFacts {
+  Role role = Role::invariant;
+  /// The operands that reach it as data; and those, with the ones that decide whether it runs.
+  OperandMask data_origins = 0;
+  OperandMask origins = 0;
+  std::optional<unsigned> slot;
+  /// It accesses the harness's buffer.
+  bool uses_buffer = false;
+  /// It runs under a predicate of the harness's.
+  bool has_opaque_guard = false;
+  bool in_trip = false;
+  /// How many fenced evaluations, or groups of them, lie ahead of it in the trip.
+  unsigned section = 0;
+  /// It lies between fenced evaluations, or in the block that never runs.
+  bool is_between = false;
+  bool never_runs = false;
+  /// The user's branches that decide whether it runs, in order.
+  std::vector<NodeId> controllers;
+};
+
+/// One of a kernel's timed loops, with the role of each instruction in the kernel.
 struct TimedLoop {
   std::shared_ptr<const KernelCode> code;
-  FlowGraph graph;
-  /// One for each node of the graph.
-  std::vector<Step> steps;
-  /// The nodes of one trip, in order, without the block that never runs.
+  std::vector<NodeFacts> facts;
+  /// The loop's nodes, in order.
   std::vector<NodeId> trip;
-  /// The nodes of the block that never runs, and any that follow the last trip.
-  std::vector<NodeId> cold;
-  OperandMask changing = 0;
 
-  [[nodiscard]] const Instruction& instruction(NodeId id) const { return *graph[id].instruction; }
-  [[nodiscard]] bool is(NodeId id, Role role) const { return steps[id].role == role; }
-  [[nodiscard]] bool in_trip(NodeId id) const;
+  [[nodiscard]] const FlowNode& node(NodeId id) const { return code->graph[id]; }
+  [[nodiscard]] const Instruction& instruction(NodeId id) const { return *node(id).instruction; }
+  [[nodiscard]] bool is(NodeId id, Role role) const { return facts[id].role == role; }
+  [[nodiscard]] bool is_fence(NodeId id, Fence fence) const;
+  [[nodiscard]] bool always_runs(NodeId id) const { return facts[id].controllers.empty() && !facts[id].never_runs; }
   [[nodiscard]] std::vector<NodeId> with_role(Role role) const;
-  /// The earlier nodes of the same trip that a node waits for, by data or by control.
-  [[nodiscard]] std::vector<NodeId> inputs(NodeId id) const;
-  /// A predicated move is a choice, and counts as one.
-  [[nodiscard]] OpClass class_of(NodeId id) const;
-  [[nodiscard]] ClassCounts work_counts(Paths paths) const;
+  /// The nodes whose registers it reads, seen through fillers: those earlier in the same trip, or also the others.
+  [[nodiscard]] std::vector<NodeId> producers(NodeId id, bool in_same_trip = true) const;
 };
 
-struct LoopOptions {
-  /// The operands that are new for each evaluation. By default, those that the loop loads.
-  std::optional<OperandMask> changing;
-  /// Whether slot accesses in the loop lie in a block that never runs.
-  bool has_cold_block = false;
-  /// Whether links take narrow words of the result.
-  bool links_narrow_result = false;
-};
-
-/// The error says why no timed loop could be found.
-std::expected<TimedLoop, std::string> find_timed_loop(std::shared_ptr<const KernelCode> code,
-                                                      const LoopOptions& options);
+/// Finds the kernel's loop of this number. The error says what is wrong with its control flow.
+std::expected<TimedLoop, std::string> find_timed_loop(std::shared_ptr<const KernelCode> code, unsigned number,
+                                                      const PtxModule& module, OperandMask changing);
 
 }  // namespace opclock

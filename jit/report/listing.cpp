@@ -5,40 +5,34 @@
 #include <map>
 #include <ranges>
 
+#include "jit/proof/reference.hpp"
 #include "jit/report/pipes.hpp"
-#include "templates/protocol.h"
 
 namespace opclock {
 namespace {
 
-bool is_conditional(const TimedLoop& loop, NodeId id) {
-  return !loop.steps[id].controllers.empty() || loop.graph[id].in_subroutine();
-}
-
-/// The nodes to show, by address. A subroutine that is called twice is shown once.
-std::map<unsigned, NodeId> shown_nodes(const Yardstick& yardstick) {
-  const TimedLoop& loop = yardstick.loop;
-  if (yardstick.work == 0) return {};
-  const NodeSet feeds_work = ancestors(loop, loop.with_role(Role::work));
-  const auto is_shown = [&](NodeId id) {
-    const std::string& opcode = loop.instruction(id).opcode;
-    const auto from_harness = [&](NodeId input) { return loop.is(input, Role::slot) || loop.is(input, Role::adapter); };
-    switch (loop.steps[id].role) {
-      case Role::work:
-        return true;
-      case Role::control:
-        return opcode != "NOP" && opcode != "PMTRIG";
-      // Straight copies share such work; between branches each copy repeats it.
-      case Role::steady:
-        return !yardstick.straight && (feeds_work[id] || is_conditional(loop, id));
-      case Role::move:
-        return is_conditional(loop, id) || (feeds_work[id] && !std::ranges::all_of(loop.inputs(id), from_harness));
-      default:
-        return false;
-    }
-  };
+/// The nodes to show, by address: the copy, and the fillers that belong to it. A subroutine that is called twice is
+/// shown once.
+std::map<unsigned, NodeId> shown_nodes(const TimedLoop& loop, const std::vector<NodeId>& copy) {
+  if (std::ranges::none_of(copy, [&](NodeId id) { return loop.is(id, Role::work); })) return {};
+  // Straight copies share their constants; between branches each copy repeats them.
+  const bool branches = std::ranges::any_of(copy, [&](NodeId id) { return loop.node(id).next.size() > 1; });
+  NodeSet is_shown(loop.facts.size());
+  for (const NodeId id : copy) is_shown[id] = true;
   std::map<unsigned, NodeId> shown;
-  for (const NodeId id : loop.trip | std::views::filter(is_shown)) shown.emplace(loop.instruction(id).address, id);
+  for (const NodeId id : loop.trip | std::views::reverse) {
+    const std::vector<NodeId>& controllers = loop.facts[id].controllers;
+    if (loop.is(id, Role::filler) && !controllers.empty() && loop.instruction(id).opcode != "NOP")
+      is_shown[id] = std::ranges::binary_search(copy, controllers.front());
+    if (!is_shown[id]) continue;
+    shown[loop.instruction(id).address] = id;
+    for (const auto& [source, use] : loop.node(id).sources) {
+      const NodeFacts& facts = loop.facts[source];
+      if (facts.role == Role::filler && facts.in_trip && !facts.is_between && facts.section == loop.facts[id].section &&
+          (branches || facts.origins != 0 || loop.node(id).in_subroutine()))
+        is_shown[source] = true;
+    }
+  }
   return shown;
 }
 
@@ -60,47 +54,47 @@ unsigned weight_of(const Instruction& instruction) {
 }
 
 /// The longest path of dependencies through the code that always runs.
-NodeSet critical_path(const TimedLoop& loop) {
-  std::vector<unsigned> length(loop.graph.size());
-  std::vector<std::optional<NodeId>> longest_input(loop.graph.size());
+NodeSet critical_path(const TimedLoop& loop, const std::vector<NodeId>& copy) {
+  std::vector<unsigned> length(loop.facts.size());
+  std::vector<std::optional<NodeId>> longest_input(loop.facts.size());
   std::optional<NodeId> end;
-  for (const NodeId id : loop.trip) {
-    if (!loop.steps[id].controllers.empty()) continue;
-    for (const NodeId input : loop.inputs(id)) {
+  for (const NodeId id : copy) {
+    if (!loop.always_runs(id)) continue;
+    for (const NodeId input : loop.producers(id)) {
       if (length[input] > length[id]) length[id] = length[input], longest_input[id] = input;
     }
     if (!loop.is(id, Role::work)) continue;
     length[id] += weight_of(loop.instruction(id));
     if (!end || length[id] >= length[*end]) end = id;
   }
-  NodeSet critical(loop.graph.size());
+  NodeSet critical(loop.facts.size());
   for (; end; end = longest_input[*end]) critical[*end] = true;
   return critical;
 }
 
-Json set_bits(unsigned mask) {
-  Json bits = Json::array();
+std::vector<unsigned> set_bits(unsigned mask) {
+  std::vector<unsigned> bits;
   for (unsigned bit = 0; mask >> bit != 0; ++bit) {
     if ((mask >> bit & 1U) != 0) bits.push_back(bit);
   }
   return bits;
 }
 
-Json annotated(const Instruction& instruction, const std::string& text) {
+std::optional<std::string> unless_empty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(std::string(text));
+}
+
+result::ListingRow annotated(const Instruction& instruction) {
   const Scheduling& scheduling = instruction.scheduling;
-  const auto or_null = [](std::optional<unsigned> barrier) { return barrier ? Json(*barrier) : Json(); };
-  const auto text_or_null = [](std::string_view words) { return words.empty() ? Json() : Json(words); };
-  return {{"text", text},
-          {"label", nullptr},
-          {"opcode", instruction.opcode},
-          {"stall", scheduling.stall},
-          {"yield", scheduling.yield},
-          {"write_barrier", or_null(scheduling.write_barrier)},
-          {"read_barrier", or_null(scheduling.read_barrier)},
-          {"wait", set_bits(scheduling.wait_mask)},
-          {"reuse", set_bits(scheduling.reuse_mask)},
-          {"pipe", text_or_null(pipe_of(instruction))},
-          {"meaning", text_or_null(instruction.info.meaning)}};
+  return {.opcode = instruction.opcode,
+          .stall = scheduling.stall,
+          .yield = scheduling.yield,
+          .write_barrier = scheduling.write_barrier,
+          .read_barrier = scheduling.read_barrier,
+          .wait = set_bits(scheduling.wait_mask),
+          .reuse = set_bits(scheduling.reuse_mask),
+          .pipe = unless_empty(pipe_of(instruction)),
+          .meaning = unless_empty(instruction.info.meaning)};
 }
 
 /// Labels in place of addresses, which would change with the harness. A branch to an instruction that is not shown
@@ -131,7 +125,7 @@ class Labels {
     const auto next = shown_.lower_bound(target);
     const bool stays =
         next != shown_.end() && (loop_.instruction(from).opcode == "CALL" ||
-                                 loop_.graph[next->second].in_subroutine() == loop_.graph[from].in_subroutine());
+                                 loop_.node(next->second).in_subroutine() == loop_.node(from).in_subroutine());
     return stays ? next->first : end;
   }
 
@@ -142,66 +136,34 @@ class Labels {
 
 }  // namespace
 
-std::vector<NodeId> hoisted_nodes(const Yardstick& yardstick) {
-  const TimedLoop& loop = yardstick.loop;
-  std::vector<NodeId> pending;
-  for (const NodeId id : loop.trip) {
-    const bool stores_result = loop.steps[id].slot && loop.instruction(id).opcode == "STG";
-    if (stores_result || loop.is(id, Role::work)) pending.push_back(id);
-  }
-  NodeSet seen(loop.graph.size());
-  std::vector<NodeId> hoisted;
-  while (!pending.empty()) {
-    const NodeId reader = pending.back();
-    pending.pop_back();
-    for (const auto& [id, use] : loop.graph[reader].sources) {
-      const bool is_address = loop.steps[reader].slot && use.operand == loop.instruction(reader).address_operand();
-      if (seen[id] || is_address || use.id >= local_memory || loop.is(id, Role::slot) || loop.is(id, Role::counter))
-        continue;
-      seen[id] = true;
-      pending.push_back(id);
-      if (loop.is(id, Role::steady) && (yardstick.straight || !loop.in_trip(id))) hoisted.push_back(id);
-    }
-  }
-  std::ranges::sort(hoisted);
-  return hoisted;
-}
-
-Json evaluation_listing(const Yardstick& yardstick, const SourceLines& source_lines) {
-  const TimedLoop& loop = yardstick.loop;
-  const std::map<unsigned, NodeId> shown = shown_nodes(yardstick);
+result::Sass evaluation_listing(const TimedLoop& loop, const std::vector<NodeId>& copy,
+                                const SourceLines& source_lines) {
+  const std::map<unsigned, NodeId> shown = shown_nodes(loop, copy);
   const Labels labels(loop, shown);
-  const NodeSet critical = critical_path(loop);
-  std::string text;
-  Json listing = Json::array();
+  const NodeSet critical = critical_path(loop, copy);
+  result::Sass sass{};
   std::map<std::string, unsigned> opcodes;
-  unsigned instructions = 0;
   for (const auto& [address, id] : shown) {
-    Json& row = listing.emplace_back(annotated(loop.instruction(id), labels.text_of(id)));
-    row["critical"] = static_cast<bool>(critical[id]);
-    row["subroutine"] = loop.graph[id].in_subroutine();
-    const auto source = source_lines.find(address);
-    row["source"] =
-        source == source_lines.end() ? Json() : Json{{"field", source->second.field}, {"line", source->second.line}};
-    if (const std::string label = labels.at(address); !label.empty()) {
-      row["label"] = label;
-      text += label + ":\n";
-    }
-    text += labels.text_of(id) + "\n";
-    if (loop.graph[id].in_subroutine()) continue;
-    ++instructions;
-    ++opcodes[loop.instruction(id).opcode];
+    result::ListingRow& row = sass.listing.emplace_back(annotated(loop.instruction(id)));
+    row.text = labels.text_of(id);
+    row.label = unless_empty(labels.at(address));
+    row.critical = critical[id];
+    row.subroutine = loop.node(id).in_subroutine();
+    if (const auto source = source_lines.find(address); source != source_lines.end())
+      row.source = {source->second.field, source->second.line};
+    if (row.label) sass.text += *row.label + ":\n";
+    sass.text += row.text + "\n";
+    ++(row.subroutine ? sass.subroutine_instructions : sass.instructions);
+    if (!row.subroutine) ++opcodes[row.opcode];
   }
-  std::string hoisted;
-  for (const NodeId id : hoisted_nodes(yardstick)) hoisted += loop.instruction(id).text + "\n";
-  for (std::string* lines : {&text, &hoisted}) lines->erase(lines->find_last_not_of('\n') + 1);
-  return {{"text", text},
-          {"instructions", instructions},
-          {"subroutine_instructions", shown.size() - instructions},
-          {"opcodes", opcodes},
-          {"registers", yardstick.registers},
-          {"hoisted", hoisted},
-          {"listing", std::move(listing)}};
+  sass.opcodes.assign(opcodes.begin(), opcodes.end());
+  const std::vector<NodeId> listed = shown | std::views::values | std::ranges::to<std::vector>();
+  sass.registers = registers_named(loop, listed);
+  for (const NodeId id : hoisted_nodes(loop, shown.empty() ? listed : copy)) {
+    if (!shown.contains(loop.instruction(id).address)) sass.hoisted += loop.instruction(id).text + "\n";
+  }
+  for (std::string* lines : {&sass.text, &sass.hoisted}) lines->erase(lines->find_last_not_of('\n') + 1);
+  return sass;
 }
 
 std::string kernel_listing(const KernelCode& code) {

@@ -1,20 +1,20 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "jit/proof/yardstick.hpp"
+#include "jit/proof/timed_loop.hpp"
 #include "jit/report/source_lines.hpp"
-#include "jit/support/json.hpp"
+#include "jit/result/result.hpp"
 
 namespace opclock {
 
-/// A run's `sass`: one evaluation, without the harness's instructions.
-Json evaluation_listing(const Yardstick& yardstick, const SourceLines& source_lines = {});
+/// One evaluation, without the harness's instructions. `copy` is its work and the loop-invariant instructions that it
+/// repeats, in order.
+result::Sass evaluation_listing(const TimedLoop& loop, const std::vector<NodeId>& copy,
+                                const SourceLines& source_lines = {});
 
 /// A whole kernel, with addresses.
 std::string kernel_listing(const KernelCode& code);
-
-/// The expression's instructions that are the same for each evaluation, in the loop or before it.
-std::vector<NodeId> hoisted_nodes(const Yardstick& yardstick);
 
 }  // namespace opclock

@@ -3,72 +3,82 @@
 #include <algorithm>
 #include <format>
 
-#include "jit/proof/stall_counts.hpp"
-#include "jit/report/listing.hpp"
 #include "jit/source/diagnostics.hpp"
-#include "templates/protocol.h"
 
 namespace opclock {
 namespace {
 
+using result::Note;
+
 template <class Test>
 bool any_work(const TimedLoop& loop, Test test) {
-  return std::ranges::any_of(loop.trip, [&](NodeId id) {
-    return (loop.is(id, Role::work) || loop.is(id, Role::control)) && test(loop.instruction(id), loop.steps[id]);
-  });
+  return std::ranges::any_of(
+      loop.trip, [&](NodeId id) { return loop.is(id, Role::work) && test(loop.instruction(id), loop.facts[id]); });
 }
 
-void note_what_is_left_out(const Subject& subject, std::vector<Note>& notes) {
-  const Yardstick& yardstick = subject.yardstick;
-  const TimedLoop& loop = yardstick.loop;
-  std::vector<NodeId> hoisted = hoisted_nodes(yardstick);
+void note_what_is_left_out(const Evaluation& evaluation, std::vector<Note>& notes) {
+  const Reference& reference = evaluation.reference;
+  const TimedLoop& loop = reference.loop;
+  std::vector<NodeId> hoisted = hoisted_nodes(loop, reference.work.empty() ? reference.work : reference.copy);
+  const auto is_index = [&](NodeId id) {
+    return loop.instruction(id).text.contains("SR_TID") || loop.instruction(id).text.contains("SR_CTAID");
+  };
+  const bool reads_index = std::ranges::any_of(hoisted, is_index);
   std::erase_if(hoisted, [&](NodeId id) {
     return loop.instruction(id).info.op_class == OpClass::move || loop.instruction(id).opcode.starts_with("S2");
   });
-  const bool loads =
-      std::ranges::any_of(hoisted, [&](NodeId id) { return loop.instruction(id).info.op_class == OpClass::load; });
-  if (loads) {
+  if (std::ranges::any_of(hoisted, [&](NodeId id) { return loop.instruction(id).info.op_class == OpClass::load; })) {
     notes.emplace_back("fixed_address",
-                       "A load from an address that never changes is done once, outside the timed loop. To time it, "
-                       "make its index an operand.");
-  } else if (std::ranges::any_of(hoisted, [&](NodeId id) { return loop.steps[id].origins != 0; })) {
-    notes.emplace_back(
-        "hoisted",
-        "Work on operands that do not change is done once, outside the timed loop, and is not in the figures.");
+                       std::format("A load's address never changes, so ptxas does it once, outside the timed loop{}. "
+                                   "To time it, make its index an operand.",
+                                   reference.work.empty() ? ", and nothing is left to time" : ""));
+  } else if (std::ranges::any_of(hoisted, [&](NodeId id) { return reads_index || loop.facts[id].origins != 0; })) {
+    notes.emplace_back("hoisted",
+                       "Work on operands and indexes that do not change is done once, outside the timed loop, and is "
+                       "not in the figures.");
+  } else if (reference.work.empty() && !reference.is_free) {
+    notes.emplace_back("hoisted",
+                       "All of the work is done once, outside the timed loop. To time it, give it an operand.");
   }
-  if (yardstick.work > 0) return;
-  if (subject.problem.mentions_shared && subject.shared_bytes == 0 && hoisted.empty()) {
+  if (evaluation.times_constants() && !reference.work.empty()) {
+    notes.emplace_back("invariant_work",
+                       "All of the work is on const operands or on the thread's and block's indexes, so it is timed as "
+                       "if they changed. In a loop of yours it would be done once.");
+  }
+  if (!reference.is_free) return;
+  if (evaluation.snippet().mentions_shared && evaluation.shared_bytes == 0) {
     notes.emplace_back("shared_unused",
                        "The compiler removed the shared data, since nothing writes what is read or reads what is "
                        "written. Declare it at the top level of the prelude, and fill it in setup.");
     return;
   }
+  const bool has_result =
+      !evaluation.module().results.empty() || !evaluation.module().outputs_of(protocol::result_index).empty();
   notes.emplace_back(
-      "free",
-      yardstick.result_words.empty()
-          ? "The code has no result and no effect, so it compiles to no instruction. Statements must end in a return."
-          : "The expression needs no instruction for each evaluation, so there is nothing to time.");
+      "free", has_result
+                  ? "The expression needs no instruction, so there is nothing to time."
+                  : "The code returns nothing, writes no operand and has no effect, so it compiles to no instruction.");
 }
 
-void note_pitfalls(const Subject& subject, std::vector<Note>& notes) {
-  const TimedLoop& loop = subject.yardstick.loop;
-  const bool has_wide_words = std::ranges::any_of(loop.steps, [](const Step& step) {
-    return step.slot && step.slot->kind == WordKind::pair && step.slot->operand != protocol::result_index;
-  });
-  const auto always_uses_doubles = [](const Instruction& instruction, const Step& step) {
-    return step.controllers.empty() && (instruction.info.op_class == OpClass::float64 || instruction.has("F64"));
+void note_pitfalls(const Evaluation& evaluation, std::vector<Note>& notes) {
+  const TimedLoop& loop = evaluation.reference.loop;
+  const bool has_wide_words =
+      std::ranges::any_of(evaluation.module().words, [](const Word& word) { return bits_of(word.type) == 64; });
+  const auto always_uses_doubles = [](const Instruction& instruction, const NodeFacts& facts) {
+    return facts.controllers.empty() && (instruction.info.op_class == OpClass::float64 || instruction.has("F64"));
   };
   if (!has_wide_words && any_work(loop, always_uses_doubles)) {
     notes.emplace_back("double_precision",
                        "No operand is a double, but the code converts to or computes in double precision. A literal "
                        "without an f, or a double function, does that.");
   }
-  if (any_work(loop, [](const Instruction& instruction, const Step& step) {
-        return instruction.opcode == "CALL" && !step.controllers.empty();
+  if (any_work(loop, [](const Instruction& instruction, const NodeFacts& facts) {
+        return instruction.opcode == "CALL" && !facts.controllers.empty();
       })) {
     notes.emplace_back("slow_path",
                        "Some values take a call to a slow-path routine. The figures are for the operands' own values.");
-  } else if (any_work(loop, [](const Instruction& instruction, const Step&) { return instruction.opcode == "CALL"; })) {
+  } else if (any_work(loop,
+                      [](const Instruction& instruction, const NodeFacts&) { return instruction.opcode == "CALL"; })) {
     notes.emplace_back("call",
                        "The code calls a routine that is not inlined; the figures include the call and the return.");
   }
@@ -79,49 +89,50 @@ void note_pitfalls(const Subject& subject, std::vector<Note>& notes) {
   const auto is_reciprocal = [](const FlowNode& node) {
     return node.instruction->opcode == "MUFU" && node.instruction->has("RCP");
   };
-  if (std::ranges::any_of(loop.graph, starts_division) && std::ranges::any_of(loop.graph, is_reciprocal)) {
+  if (std::ranges::any_of(loop.code->graph, starts_division) && std::ranges::any_of(loop.code->graph, is_reciprocal)) {
     notes.emplace_back("emulated_division",
                        "The GPU has no integer divider: the code takes a float reciprocal and corrects it. A divisor "
                        "that is known when compiling needs only a multiply.");
-  } else if (any_work(loop, [](const Instruction& instruction, const Step&) {
+  } else if (any_work(loop, [](const Instruction& instruction, const NodeFacts&) {
                return instruction.opcode == "FCHK" || instruction.has("RCP64H");
              })) {
     notes.emplace_back("emulated_division",
                        "The GPU has no divider: the code refines an approximate reciprocal until it rounds correctly.");
   }
-  if (any_work(loop, [&](const Instruction& instruction, const Step& step) {
-        return instruction.is_local_access() && step.controllers.empty();
+  if (any_work(loop, [&](const Instruction& instruction, const NodeFacts& facts) {
+        return instruction.is_local_access() && facts.controllers.empty();
       })) {
     notes.emplace_back("local_memory",
                        "The code uses local memory: an array is indexed at run time, or registers spill.");
-  } else if (any_work(loop,
-                      [&](const Instruction& instruction, const Step&) { return instruction.is_local_access(); })) {
+  } else if (any_work(loop, [&](const Instruction& instruction, const NodeFacts&) {
+               return instruction.is_local_access();
+             })) {
     notes.emplace_back("local_memory", "For some values the code uses local memory.");
   }
-  if (const OperandMask deciding = subject.dependence.decide_branches; deciding != 0) {
+  if (const OperandMask deciding = evaluation.dependence.decide_branches; deciding != 0) {
     notes.emplace_back(
         "data_branch",
         std::format("The code branches on {}, so its cost depends on the values, and on whether lanes agree.",
-                    operand_names(subject.problem, deciding)));
+                    operand_names(evaluation.snippet(), deciding)));
   }
 }
 
-void note_memory(const Subject& subject, std::vector<Note>& notes) {
-  const TimedLoop& loop = subject.yardstick.loop;
+void note_memory(const Evaluation& evaluation, std::vector<Note>& notes) {
+  const TimedLoop& loop = evaluation.reference.loop;
   const auto has = [&](std::string_view start) {
-    return any_work(loop,
-                    [&](const Instruction& instruction, const Step&) { return instruction.opcode.starts_with(start); });
+    return any_work(
+        loop, [&](const Instruction& instruction, const NodeFacts&) { return instruction.opcode.starts_with(start); });
   };
-  if (!subject.problem.has_setup && has("LDS") && !has("STS")) {
+  if (!evaluation.snippet().has_setup && has("LDS") && !has("STS")) {
     notes.emplace_back("shared_unwritten",
                        "No setup fills the shared data, so the values that are read are arbitrary. The loads are real, "
                        "and are timed.");
   }
-  const auto always_global = [](const Instruction& instruction, const Step& step) {
-    return step.controllers.empty() && reaches_global_memory(instruction);
+  const auto always_global = [](const Instruction& instruction, const NodeFacts& facts) {
+    return facts.controllers.empty() && instruction.reaches_global_memory();
   };
   if (any_work(loop, always_global)) {
-    const bool repeats = !subject.problem.fed && has("LD");
+    const bool repeats = !evaluation.snippet().fed && has("LD");
     notes.emplace_back("global_memory", std::format("{}The rate for each SM is with the other SMs idle; the rate for "
                                                     "the whole GPU is measured with all of them running.",
                                                     repeats ? "Each evaluation uses the same addresses, so loads hit "
@@ -132,59 +143,50 @@ void note_memory(const Subject& subject, std::vector<Note>& notes) {
 
 }  // namespace
 
-std::string operand_names(const Problem& problem, OperandMask operands) {
+std::string operand_names(const Snippet& snippet, OperandMask operands) {
   std::string names;
-  for (std::size_t at = 0; at < problem.operands.size(); ++at) {
-    if ((operands >> at & 1U) != 0)
-      names += (names.empty() ? "" : operands >> (at + 1) == 0 ? " and " : ", ") + problem.operands[at];
+  for (unsigned at = 0; operands >> at != 0; ++at) {
+    if ((operands & operand_bit(at)) == 0) continue;
+    names += names.empty() ? "" : operands >> (at + 1) == 0 ? " and " : ", ";
+    names += at < snippet.operands.size() ? snippet.operands[at] : "the thread's index";
   }
   return names;
 }
 
-std::vector<Note> notes_on_code(const Subject& subject) {
+std::string_view name_of(Figure figure) { return figure == Figure::latency ? "latency" : "throughput"; }
+
+std::vector<Note> notes_on_code(const Evaluation& evaluation) {
   std::vector<Note> notes;
-  for (const Diagnostic& warning : warnings_in_log(subject.once.log, subject.problem.source)) {
+  for (const Diagnostic& warning : warnings_in_log(evaluation.program->log, evaluation.snippet().source)) {
     notes.emplace_back("compiler_warning",
                        std::format("{}:{}:{}: {}", warning.field, warning.line, warning.column, warning.message));
   }
-  note_what_is_left_out(subject, notes);
-  if (subject.yardstick.work == 0) return notes;
-  note_pitfalls(subject, notes);
-  note_memory(subject, notes);
+  note_what_is_left_out(evaluation, notes);
+  if (evaluation.reference.work.empty()) return notes;
+  note_pitfalls(evaluation, notes);
+  note_memory(evaluation, notes);
   return notes;
 }
 
-std::vector<Note> notes_on_kernels(const Subject& subject, Figure figure, const Built* chosen,
-                                   const std::vector<Built>& tried) {
-  const std::string_view name = figure == Figure::latency ? "latency" : "throughput";
+std::vector<Note> notes_on_kernels(Figure figure, const std::vector<Candidate>& tried) {
   if (tried.empty()) return {};
+  const Candidate* chosen = best_of(tried);
   if (chosen == nullptr) {
-    return {{std::format("{}_unverified", name),
-             std::format("There is no {}, because no kernel for it passed the proof. The last was rejected: {}.", name,
-                         tried.back().flaw.value_or(""))}};
+    return {{std::format("{}_unverified", name_of(figure)),
+             std::format("There is no {}, because no kernel for it passed the proof. The last was rejected: {}.",
+                         name_of(figure), tried.back().proof.error())}};
   }
   std::vector<Note> notes;
-  const KernelPlan& plan = chosen->plan();
-  const auto& loop = chosen->kernels.back().loop;
-  if (!loop) return notes;
-  if (figure == Figure::latency && plan.shape == Shape::independent) {
+  if (figure == Figure::latency && !chosen->experiment->is_dependent()) {
     notes.emplace_back(
         "back_to_back",
         "No result waits for an operand, so the latency is the time between back-to-back evaluations in one warp.");
   }
-  const double work = static_cast<double>(loop->with_role(Role::work).size()) / plan.copies();
-  if (std::abs(work - subject.yardstick.work) >= std::max(0.5, 0.03 * work)) {
+  if (chosen->proof->differs) {
     notes.emplace_back("timed_code_differs",
-                       std::format("The compiler chose other instructions in the {} kernel: {:.3g} operations for an "
-                                   "evaluation against the listing's {}, counting every path but no moves or branches.",
-                                   name, work, subject.yardstick.work));
-  }
-  const double adapters = static_cast<double>(loop->with_role(Role::adapter).size()) / plan.copies();
-  if (figure == Figure::throughput && adapters >= 0.5) {
-    notes.emplace_back("widening",
-                       std::format("The compiler widens narrow values with {:.2g} more instructions for each "
-                                   "evaluation in the throughput kernel, so the true rate may be higher.",
-                                   adapters));
+                       std::format("The compiler chose other instructions in the {0} kernel than for one evaluation "
+                                   "alone. The {0} is for those, and has a listing of its own.",
+                                   name_of(figure)));
   }
   return notes;
 }

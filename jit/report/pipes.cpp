@@ -46,11 +46,14 @@ std::string_view pipe_of(const Instruction& instruction) {
   return instruction.info.pipe;
 }
 
-Json throughput_bound(const TimedLoop& loop, unsigned copies, std::string_view arch, double per_cycle_per_sm) {
+std::optional<result::Bound> throughput_bound(const Candidate& candidate, std::string_view arch,
+                                              double per_cycle_per_sm) {
+  const TimedLoop& loop = candidate.loops.back();
+  const unsigned copies = candidate.copies();
   std::map<std::string_view, double> turns;
   for (const NodeId id : loop.trip) {
-    if (!loop.steps[id].controllers.empty() || loop.graph[id].in_subroutine()) return nullptr;
-    if (loop.is(id, Role::counter)) continue;
+    if (!loop.facts[id].controllers.empty() || loop.node(id).in_subroutine()) return std::nullopt;
+    if (!loop.is(id, Role::work)) continue;
     const Instruction& instruction = loop.instruction(id);
     const std::string_view pipe = pipe_of(instruction);
     const double passes = instruction.info.op_class == OpClass::wide_multiply ? 2 : 1;
@@ -69,11 +72,10 @@ Json throughput_bound(const TimedLoop& loop, unsigned copies, std::string_view a
       tightest = &pipe, limit = pipe.rate / turns[pipe.name];
   }
   if (tightest == nullptr || per_cycle_per_sm < least_share * limit || per_cycle_per_sm > greatest_share * limit)
-    return nullptr;
-  return {{"by", tightest->name},
-          {"limit_per_cycle_per_sm", significant(limit, 4)},
-          {"message", std::format("Bound by {}: an evaluation takes {} of its {} turns in each cycle.", tightest->words,
-                                  significant(turns[tightest->name], 3), tightest->rate)}};
+    return std::nullopt;
+  return result::Bound{std::string(tightest->name), significant(limit, 4),
+                       std::format("Bound by {}: an evaluation takes {} of its {} turns in each cycle.",
+                                   tightest->words, significant(turns[tightest->name], 3), tightest->rate)};
 }
 
 }  // namespace opclock

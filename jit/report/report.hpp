@@ -1,46 +1,42 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "jit/engine.hpp"
-#include "jit/measure/explain.hpp"
 #include "jit/measure/value_cases.hpp"
-#include "jit/report/notes.hpp"
+#include "jit/result/result.hpp"
 
 namespace opclock {
 
-/// Gathers what the stages of a run find into the members that docs/api.md lists. Those never set stay null.
+/// Gathers what the stages of a run find into its result.
 class Report {
  public:
-  Report(const std::string& arch, Json toolchain);
+  Report(const std::string& arch, result::Toolchain toolchain);
 
-  [[nodiscard]] const Json& result() const { return result_; }
-  void set(std::string_view member, Json value) { result_[member] = std::move(value); }
-  void note(const Note& note);
+  result::Result result;
+  result::Artifacts artifacts;
+
+  void note(std::vector<result::Note> notes);
   /// Puts the time since the last lap down to a stage.
   void lap(std::string_view stage);
+  void add_total_time();
 
-  void add_subject(const Subject& subject);
-  void add_kernels(const Subject& subject, const std::vector<Built>& latencies, const std::vector<Built>& throughputs);
-  void add_gpu(const GpuInfo& gpu);
-  void add_value(const Subject& subject, std::span<const protocol::Leaf> leaves);
-  void add_figures(const Subject& subject, const Figures& figures, std::optional<double> clock_mhz);
-  void add_value_cases(const Subject& subject, const std::vector<ValueCase>& cases);
-  void add_operand_latency(const Subject& subject, const std::vector<OperandLatency>& latencies);
-  void add_parallelism(const std::vector<ParallelismPoint>& points);
-
-  Outcome finish(std::string status);
-  Outcome fail(const Error& error);
+  void add_evaluation(const Request& request, const Evaluation& evaluation);
+  void add_kernels(const Evaluation& evaluation, const std::vector<Candidate>& latencies,
+                   const std::vector<Candidate>& throughputs);
+  void add_value(const Evaluation& evaluation, std::span<const std::uint64_t> row);
+  void add_figures(const Figures& figures, std::optional<double> clock_mhz);
+  void add_value_cases(const Evaluation& evaluation, const std::vector<ValueCase>& cases);
+  void add_operand_latency(const Evaluation& evaluation, const std::map<unsigned, double>& latencies);
+  void add_parallelism(std::vector<result::ParallelismPoint> points);
 
  private:
   using Clock = std::chrono::steady_clock;
-  [[nodiscard]] Json cycles_and_ns(Json object, double cycles) const;
+  [[nodiscard]] double ns_for(double cycles) const;
 
-  Json result_;
-  Json artifacts_;
   bool expects_latency_ = false;
   bool expects_throughput_ = false;
   Clock::time_point start_ = Clock::now();

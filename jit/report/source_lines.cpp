@@ -3,23 +3,17 @@
 #include <algorithm>
 #include <set>
 
-#include "jit/measure/kernel_source.hpp"
+#include "jit/sass/elf.hpp"
 #include "jit/sass/line_table.hpp"
 
 namespace opclock {
 namespace {
 
-std::vector<LineRow> compile_line_table(const Tools& tools, const Subject& subject) {
-  CompileJob job = compile_job(subject.problem, once_kernel_source(subject.problem), tools.arch);
-  job.options.emplace_back("-lineinfo");
-  const CompileResult compiled = tools.compilers.compile(std::move(job), tools.control).get();
-  if (!compiled) return {};
-  const auto listed = kernel_image(subject.once.cubin, once_kernel_name);
-  const auto lined = kernel_image(compiled->cubin, once_kernel_name);
-  if (!listed || !lined || listed->code != lined->code) return {};
-  for (const ElfSection& section : elf_sections(compiled->cubin).value_or(std::vector<ElfSection>())) {
+std::vector<LineRow> line_table(std::string_view cubin, std::size_t instructions) {
+  for (const ElfSection& section : elf_sections(cubin).value_or(std::vector<ElfSection>())) {
     if (section.name == ".debug_line")
-      return read_line_table(section.bytes, source_file_name, lined->code.size()).value_or(std::vector<LineRow>());
+      return read_line_table(section.bytes, source_file_name, instructions * instruction_bytes)
+          .value_or(std::vector<LineRow>());
   }
   return {};
 }
@@ -33,28 +27,21 @@ std::optional<FieldLine> users_line(const LineRow& row, const SourceText& source
 
 }  // namespace
 
-SourceLines find_source_lines(const Tools& tools, const Request& request, const Subject& subject) {
-  const std::vector<Instruction>& instructions = subject.yardstick.loop.code->instructions;
+SourceLines find_source_lines(const Evaluation& evaluation) {
+  const std::vector<Instruction>& instructions = evaluation.reference.loop.code->instructions;
   SourceLines lines;
-  if (subject.yardstick.work == 0) return lines;
-  // A prelude without a brace has no function, and a macro's code counts where it is used.
-  if (!request.expr.contains('\n') && !request.prelude.contains('{')) {
-    for (const Instruction& instruction : instructions) lines[instruction.address] = {"expr", 1};
-    return lines;
-  }
-
   // The toolkit's own subroutines have no rows, and must not take the line of the code before them.
   std::set<unsigned> subroutines;
   for (const Instruction& instruction : instructions) {
     if (const auto target = instruction.target(); target && instruction.opcode == "CALL") subroutines.insert(*target);
   }
-  const std::vector<LineRow> rows = compile_line_table(tools, subject);
+  const std::vector<LineRow> rows = line_table(evaluation.cubin, instructions.size());
   auto next = rows.begin();
   std::optional<FieldLine> line;
   for (const Instruction& instruction : instructions) {
     if (subroutines.contains(instruction.address)) line.reset();
     for (; next != rows.end() && next->address <= instruction.address; ++next)
-      line = users_line(*next, subject.problem.source);
+      line = users_line(*next, evaluation.snippet().source);
     if (line) lines[instruction.address] = *line;
   }
   return lines;

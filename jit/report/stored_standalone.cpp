@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "jit/report/standalone_text.hpp"
 #include "jit/source/headers.hpp"
 #include "jit/source/source_text.hpp"
 #include "jit/support/embedded.hpp"
@@ -33,24 +34,6 @@ std::string_view between(std::string_view text, std::string_view first, std::str
   return text.substr(start, end - start);
 }
 
-/// String literals, one for each line. They hold printable ASCII alone, and no trigraph, so that every preprocessor
-/// reads them alike.
-std::string literal(std::string_view text) {
-  std::string quoted = "\n    \"";
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char byte = text[at];
-    if (byte == '\n') {
-      quoted += at + 1 == text.size() ? "\\n" : "\\n\"\n    \"";
-    } else if (byte == '"' || byte == '\\' || (byte == '?' && quoted.back() == '?')) {
-      quoted += {'\\', byte};
-    } else {
-      quoted +=
-          byte >= ' ' && byte <= '~' ? std::string(1, byte) : std::format("\\{:03o}", static_cast<unsigned char>(byte));
-    }
-  }
-  return quoted + '"';
-}
-
 /// The options of the stored nvcc command, and the macros that follow it, as NVRTC takes them.
 std::string options_of(std::string_view top) {
   std::string options;
@@ -74,18 +57,6 @@ std::string standard_headers() {
       headers += std::format("\n    {{\"{}\",{}}},", name, literal(text));
   }
   return headers;
-}
-
-/// What the run found, to compare with.
-std::string figures_comment(const Json& result) {
-  std::string text;
-  for (const auto& [path, unit] :
-       {std::pair{"/latency/cycles", "cycles"}, {"/throughput/per_cycle_per_sm", "per cycle per SM"}}) {
-    const Json::json_pointer figure(path);
-    if (!result.contains(figure) || !result.at(figure).is_number()) continue;
-    text += std::format("{}{} {}", text.empty() ? "// The run measured " : " and ", result.at(figure).dump(), unit);
-  }
-  return text.empty() ? text : text + ".\n";
 }
 
 }  // namespace

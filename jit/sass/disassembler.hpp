@@ -1,34 +1,36 @@
 #pragma once
 
 #include <expected>
-#include <memory>
 #include <string>
 #include <string_view>
 
-#include "jit/compile/toolkit.hpp"
-#include "jit/settings.hpp"
+#include "jit/process/held_tool.hpp"
 #include "jit/support/error.hpp"
-#include "jit/support/job_control.hpp"
 
 namespace opclock {
 
-/// Runs nvdisasm, confined, on raw machine code. Thread-safe.
+/// Runs nvdisasm on raw machine code. Thread-safe.
 class Disassembler {
  public:
-  Disassembler(const EngineSettings& settings, const Toolkit& toolkit);
-  ~Disassembler();
+  Disassembler(const EngineSettings& settings, std::string nvdisasm);
 
   /// Says that a call for `arch` ("sm_90") will follow, so that an nvdisasm can load its tables meanwhile.
-  void expect(std::string_view arch);
+  void expect(std::string_view arch) { tool_.expect(command_for(arch)); }
+  void expect_soon(std::string_view arch) { tool_.expect_soon(command_for(arch)); }
 
-  /// nvdisasm's plain listing of `text_bytes`, whose addresses and branch targets count from the first byte.
+  /// nvdisasm's plain listing of `bytes`, whose addresses and branch targets count from the first byte.
   /// Errors: "disassemble_failed", "cancelled".
-  std::expected<std::string, Error> disassemble(std::string_view arch, std::string_view text_bytes,
+  std::expected<std::string, Error> disassemble(std::string_view arch, std::string_view bytes,
                                                 const JobControl& control);
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  static constexpr std::size_t cache_bytes = std::size_t{8} << 20;
+
+  [[nodiscard]] Message command_for(std::string_view arch) const;
+
+  std::string nvdisasm_;
+  HeldTool tool_;
+  LruCache<std::string> cache_{cache_bytes};
 };
 
 }  // namespace opclock

@@ -1,6 +1,7 @@
 #include "jit/sass/instruction.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstring>
 #include <ranges>
@@ -74,8 +75,17 @@ std::optional<std::uint64_t> immediate(std::string_view operand) {
 }
 
 bool Instruction::has(std::string_view modifier) const {
-  return std::ranges::any_of(std::views::split(modifiers, '.'),
-                             [&](auto part) { return std::string_view(part) == modifier; });
+  for (std::size_t at = 0; (at = modifiers.find(modifier, at + 1)) != std::string::npos;) {
+    const std::size_t end = at + modifier.size();
+    if (modifiers[at - 1] == '.' && (end == modifiers.size() || modifiers[end] == '.')) return true;
+  }
+  return false;
+}
+
+bool Instruction::reaches_global_memory() const {
+  static constexpr std::array<std::string_view, 13> opcodes{"LD",   "LDG",    "ST",     "STG",  "ATOM", "ATOMG", "RED",
+                                                            "REDG", "LDGSTS", "MEMBAR", "CCTL", "TEX",  "TLD"};
+  return std::ranges::contains(opcodes, opcode) || info.op_class == OpClass::unknown || is_opaque_call();
 }
 
 std::optional<unsigned> Instruction::target() const {

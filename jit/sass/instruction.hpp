@@ -41,6 +41,7 @@ struct Instruction {
 
   [[nodiscard]] bool has(std::string_view modifier) const;
   [[nodiscard]] bool is_local_access() const { return opcode == "LDL" || opcode == "STL"; }
+  [[nodiscard]] bool reaches_global_memory() const;
   /// A call through a pointer, or to a routine outside the cubin such as printf.
   [[nodiscard]] bool is_opaque_call() const { return opcode == "CALL" && !target(); }
   /// Where a direct branch or call goes.

@@ -27,6 +27,7 @@ constexpr auto opcodes = std::to_array<OpcodeInfo>({
     {"HMUL2", half, "fp16", "Multiplies pairs of 16-bit floats"},
     {"HFMA2", half, "fp16", "Multiplies and adds pairs of 16-bit floats"},
     {"HMNMX2", half, "alu", "Takes the smaller or larger of pairs of 16-bit floats"},
+    {"VHMNMX", half, "alu", "Takes the smallest or largest of three pairs of 16-bit floats"},
     {"HSET2", half, "fp16", "Compares pairs of 16-bit floats into a register"},
     {"HSETP2", half, "fp16", "Compares pairs of 16-bit floats into predicates"},
     {"DADD", float64, "fp64", "Adds two doubles"},
@@ -73,11 +74,11 @@ constexpr auto opcodes = std::to_array<OpcodeInfo>({
     {"I2I", convert, "alu", "Converts between integer widths, with saturation"},
     {"I2IP", convert, "alu", "Saturates integers and packs them"},
     {"MOV", move, "alu", "Copies a value"},
-    {"R2UR", move, "uniform", "Copies a register into one that the whole warp shares"},
+    {"R2UR", warp, "uniform", "Copies a register into one that the whole warp shares"},
     {"CS2R", move, "alu", "Reads a fast special register: zero or a clock"},
     {"CS2UR", move, "uniform", "Reads a fast special register into one that the whole warp shares"},
-    {"S2R", other, "adu", "Reads a special register, such as the thread's index"},
-    {"S2UR", other, "adu", "Reads a special register into one that the whole warp shares"},
+    {"S2R", query, "adu", "Reads a special register, such as the thread's index"},
+    {"S2UR", query, "adu", "Reads a special register into one that the whole warp shares"},
     {"LEPC", move, "adu", "Takes the address of an instruction"},
     {"SHFL", warp, "lsu", "Reads a register of another lane"},
     {"VOTE", warp, "alu", "Gathers a predicate from every lane"},
@@ -86,7 +87,7 @@ constexpr auto opcodes = std::to_array<OpcodeInfo>({
     {"CREDUX", warp, "uniform", "Takes the smallest or largest value in the warp"},
     {"MOVM", warp, "lsu", "Transposes an 8 by 8 matrix held by the warp"},
     {"ELECT", warp, "cbu", "Picks one active lane"},
-    {"MATCH", other, "adu", "Finds the lanes that hold the same value"},
+    {"MATCH", query, "adu", "Finds the lanes that hold the same value"},
     {"HMMA", tensor, "tensor", "Multiplies and accumulates matrices of 16-bit or TF32 numbers"},
     {"IMMA", tensor, "tensor", "Multiplies and accumulates matrices of narrow integers"},
     {"DMMA", tensor, "tensor", "Multiplies and accumulates matrices of doubles"},
@@ -96,6 +97,7 @@ constexpr auto opcodes = std::to_array<OpcodeInfo>({
     {"HGMMA", ordering, "tensor", "Starts a matrix product of 16-bit numbers across four warps"},
     {"IGMMA", ordering, "tensor", "Starts a matrix product of integers across four warps"},
     {"QGMMA", ordering, "tensor", "Starts a matrix product of 8-bit floats across four warps"},
+    {"BGMMA", ordering, "tensor", "Starts a matrix product of bits across four warps"},
     {"WARPGROUP", ordering, "tensor", "Opens or awaits a matrix product across four warps"},
     {"LD", load, "lsu", "Loads through a pointer to any kind of memory"},
     {"LDG", load, "lsu", "Loads from global memory"},
@@ -118,9 +120,9 @@ constexpr auto opcodes = std::to_array<OpcodeInfo>({
     {"RED", atomic, "lsu", "Updates memory atomically and returns nothing"},
     {"REDG", atomic, "lsu", "Updates global memory atomically and returns nothing"},
     {"SYNCS", atomic, "lsu", "Operates on a barrier in shared memory"},
-    {"QSPC", other, "lsu", "Tests which kind of memory a pointer leads to"},
+    {"QSPC", query, "lsu", "Tests which kind of memory a pointer leads to"},
     {"BAR", ordering, "adu", "Waits for the block's other warps"},
-    {"B2R", other, "adu", "Reads the result of a barrier"},
+    {"B2R", ordering, "adu", "Reads the result of a barrier"},
     {"MEMBAR", ordering, "lsu", "Waits until earlier memory accesses are visible to others"},
     {"FENCE", ordering, "lsu", "Orders accesses that reach memory by different routes"},
     {"CCTL", ordering, "lsu", "Prefetches or invalidates cache lines"},
@@ -148,26 +150,6 @@ constexpr auto opcodes = std::to_array<OpcodeInfo>({
 });
 
 }  // namespace
-
-std::string_view name_of(OpClass op_class) {
-  static constexpr std::array<std::string_view, op_class_count> names{"control",
-                                                                      "move",
-                                                                      "integer and logic",
-                                                                      "wide multiply",
-                                                                      "float",
-                                                                      "half",
-                                                                      "double",
-                                                                      "special-function",
-                                                                      "conversion",
-                                                                      "warp",
-                                                                      "tensor",
-                                                                      "load",
-                                                                      "store",
-                                                                      "atomic",
-                                                                      "ordering",
-                                                                      "other"};
-  return names.at(static_cast<std::size_t>(op_class));
-}
 
 OpcodeInfo opcode_info(std::string_view opcode) {
   static const auto by_name = [] {

@@ -5,8 +5,7 @@
 
 namespace opclock {
 
-/// Kinds of operation that the compiler does not exchange for one another. It does spell one add as IADD3, IMAD.IADD
-/// or VIADD, and one choice as SEL, FSEL or a predicated MOV, so all those are `simple`.
+/// What an instruction does besides computing, and what kind of unit it takes.
 enum class OpClass : std::uint8_t {
   control,
   move,
@@ -22,25 +21,27 @@ enum class OpClass : std::uint8_t {
   load,
   store,
   atomic,
-  /// Barriers, fences, sleeps, clock reads and traps.
+  /// Reads of special registers and the like, which take a varying time but change nothing.
+  query,
+  /// Barriers, fences, sleeps, clock reads, traps, and the start of asynchronous work.
   ordering,
-  other,
+  unknown,
 };
-inline constexpr std::size_t op_class_count = static_cast<std::size_t>(OpClass::other) + 1;
 
-inline bool is_arithmetic(OpClass op_class) { return op_class >= OpClass::simple && op_class <= OpClass::convert; }
-
-std::string_view name_of(OpClass op_class);
+/// Whether an instruction matters even if nothing reads its result.
+inline bool has_effect(OpClass op_class) {
+  return op_class == OpClass::store || op_class == OpClass::atomic || op_class >= OpClass::ordering;
+}
 
 struct OpcodeInfo {
   std::string_view name;
-  OpClass op_class = OpClass::other;
+  OpClass op_class = OpClass::unknown;
   /// The unit that runs it on sm_80 and later; empty if unknown.
   std::string_view pipe;
   std::string_view meaning;
 };
 
-/// An unknown opcode is of class `other`, which the proof counts as work whose time may depend on its data.
+/// An opcode that the table lacks is `unknown`: it has effects, and may read and write every register that it names.
 OpcodeInfo opcode_info(std::string_view opcode);
 
 }  // namespace opclock

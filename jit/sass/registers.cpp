@@ -41,8 +41,10 @@ void each_register(std::string_view operand, Visit visit) {
 std::size_t result_operands(const Instruction& instruction) {
   const auto& operands = instruction.operands;
   const OpClass op_class = instruction.info.op_class;
-  const bool waits =
-      op_class == OpClass::ordering && !instruction.opcode.contains("S2") && !instruction.opcode.contains("GMMA");
+  const bool waits = op_class == OpClass::ordering && !instruction.opcode.contains("S2") &&
+                     !instruction.opcode.contains("GMMA") && instruction.opcode != "B2R";
+  // A load of 256 bits names two sets of four registers.
+  if (op_class == OpClass::load && instruction.has("256") && operands.size() > 2) return 2;
   if (operands.empty() || operands[0].contains('[') || waits ||
       (op_class == OpClass::control && instruction.opcode != "BMOV"))
     return 0;
@@ -74,6 +76,16 @@ unsigned matrix_width(const Instruction& instruction, std::size_t position) {
   return position <= 3 ? m * 8 * sum_bits / warp_bits : 1;
 }
 
+/// In `HGMMA.64x128x16.F32 D, [A,] gdesc[...], C`, the four warps share D and C, and A if it is in registers.
+unsigned warpgroup_width(const Instruction& instruction, std::size_t position) {
+  const std::string_view shape = std::string_view(instruction.modifiers).substr(instruction.modifiers.find('x') + 1);
+  unsigned n = 0;
+  std::from_chars(shape.begin(), shape.end(), n);
+  const bool is_a = position == 1;
+  const bool sums_halves = instruction.opcode != "IGMMA" && instruction.opcode != "BGMMA" && !instruction.has("F32");
+  return is_a ? 4 : std::clamp(n / (sums_halves ? 4 : 2), 1U, 128U);
+}
+
 unsigned conversion_width(const Instruction& instruction, bool is_result) {
   const std::string_view name = instruction.info.name;
   const bool wide_integer = instruction.has("S64") || instruction.has("U64");
@@ -103,7 +115,11 @@ unsigned operand_width(const Instruction& instruction, std::size_t position) {
     default:
       break;
   }
-  if (name == "LDSM" || name == "STSM") return instruction.has("4") ? 4 : instruction.has("2") ? 2 : 1;
+  if (name.ends_with("GMMA")) return warpgroup_width(instruction, position);
+  if (name == "LDSM" || name == "STSM") {
+    const unsigned matrices = instruction.has("4") ? 4 : instruction.has("2") ? 2 : 1;
+    return instruction.modifiers.contains("1616") ? 2 * matrices : matrices;
+  }
   if (name == "CS2R" || name == "CS2UR") return instruction.has("32") ? 1 : 2;
   if (name == "SHF" || name == "MUFU") return 1;
   if (name == "LEPC" || name == "FADD2" || name == "FMUL2" || name == "FFMA2") return position == 0 ? 2 : 1;
@@ -116,8 +132,8 @@ unsigned operand_width(const Instruction& instruction, std::size_t position) {
 void add_memory(const Instruction& instruction, RegisterAccess& access) {
   const OpClass op_class = instruction.info.op_class;
   const std::string_view name = instruction.info.name;
-  if (name == "LDC" || name == "LDCU" ||
-      (op_class != OpClass::load && op_class != OpClass::store && op_class != OpClass::atomic))
+  if (name == "LDC" || name == "LDCU" || op_class == OpClass::ordering ||
+      (op_class != OpClass::load && !has_effect(op_class)))
     return;
   const Register memory = instruction.is_local_access() ? local_memory : other_memory;
   access.reads.push_back({memory, no_operand});
@@ -133,6 +149,7 @@ RegisterAccess register_access(const Instruction& instruction) {
     access.reads.push_back({id, no_operand});
   });
   const std::size_t results = result_operands(instruction);
+  const bool is_unknown = instruction.info.op_class == OpClass::unknown;
   std::size_t position = 0;
   for (std::size_t at = 0; at < std::min<std::size_t>(instruction.operands.size(), no_operand); ++at) {
     const std::string& operand = instruction.operands[at];
@@ -141,8 +158,8 @@ RegisterAccess register_access(const Instruction& instruction) {
     each_register(operand, [&](Register first, bool is_pair) {
       const unsigned count = first >= first_predicate ? 1 : std::max(width, is_pair ? 2U : 1U);
       for (Register id = first; id < std::min<unsigned>(first + count, local_memory); ++id) {
-        if (at < results) access.writes.push_back(id);
-        if (at >= results) access.reads.push_back({id, static_cast<std::uint8_t>(at)});
+        if (at < results || (is_unknown && !operand.contains('['))) access.writes.push_back(id);
+        if (at >= results || is_unknown) access.reads.push_back({id, static_cast<std::uint8_t>(at)});
       }
     });
   }

@@ -107,10 +107,8 @@ std::string with_advice(std::string_view message, std::string_view field) {
   if (text.starts_with("identifier \"") && text.ends_with("\" is undefined") && field == "expr") {
     const std::string name = text.substr(12, text.find('"', 12) - 12);
     if (name == "lane") return text + R"(. It is for initialisers: declare an operand such as "int i = lane" in args)";
-    return text +
-           std::format(
-               R"(. Declare an operand in args, such as "float {}", or a function or type in the prelude. Only single letters need no declaration)",
-               name);
+    // Most undeclared values have become operands, so this is likely a function or a type.
+    return text + ". Check its spelling, or declare it: a function or type in the prelude, an operand in args";
   }
   if (text.contains("could not open source file") || text.contains("cannot open source file")) {
     return text.substr(0, text.find(" (no dir")) + ". Only the toolkit's device headers and libcu++ can be included";

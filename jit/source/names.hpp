@@ -21,8 +21,11 @@ PreludeNames prelude_names(const Tokens& prelude);
 /// The names that `#define` lines among the tokens define.
 Names macro_names(const Tokens& tokens);
 
-/// The single-letter names that code uses as values without declaring them.
-Names undeclared_letters(const Tokens& code);
+/// The names that code may be using as values without declaring them. Keywords and what headers declare are among them.
+Names undeclared_names(const Tokens& code);
+
+/// The variables that the last statement declares, in code that returns nothing.
+std::vector<std::string> last_declared_names(const Tokens& code);
 
 /// Whether code is statements rather than one expression. A closing semicolon makes no difference.
 bool is_statements(const Tokens& code);

@@ -38,15 +38,13 @@ std::optional<FieldLine> SourceText::origin(int line) const {
 
 SourceText fill_template(std::string_view file, const std::map<std::string_view, SourceText>& values) {
   SourceText filled;
-  bool is_name = false;
-  for (const auto piece : std::views::split(embedded_file(file), '@')) {
-    if (std::exchange(is_name, !is_name)) {
-      filled.add(values.at(std::string_view(piece)));
-    } else {
-      filled.add(std::string_view(piece));
-    }
+  std::string_view rest = embedded_file(file);
+  for (std::size_t open = 0; (open = rest.find("${")) != std::string_view::npos;) {
+    const std::size_t close = rest.find('}', open);
+    filled.add(rest.substr(0, open)).add(values.at(rest.substr(open + 2, close - open - 2)));
+    rest.remove_prefix(close + 1);
   }
-  return filled;
+  return filled.add(rest);
 }
 
 }  // namespace opclock

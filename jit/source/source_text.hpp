@@ -47,7 +47,7 @@ class SourceText {
   std::vector<Span> spans_;
 };
 
-/// An embedded template with each `@name@` replaced.
+/// An embedded template with each `${name}` replaced.
 SourceText fill_template(std::string_view file, const std::map<std::string_view, SourceText>& values);
 
 }  // namespace opclock

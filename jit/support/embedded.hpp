@@ -7,7 +7,7 @@ namespace opclock {
 
 using EmbeddedFiles = std::map<std::string_view, std::string_view>;
 
-/// The files built into the executable, by name: "templates/harness.cuh".
+/// The files built into the executable, by name: "templates/opclock.cuh".
 const EmbeddedFiles& embedded_files();
 
 /// Throws std::out_of_range for a name that was not embedded.

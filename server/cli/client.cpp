@@ -6,6 +6,7 @@
 #include <format>
 #include <stdexcept>
 
+#include "server/compare/abridged.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
@@ -40,8 +41,8 @@ std::string body_of(httplib::Result result, const std::string& url) {
   throw std::runtime_error(message);
 }
 
-Json json_of(const std::string& body, const std::string& url, const Json::parser_callback_t& filter = nullptr) {
-  Json value = Json::parse(body, filter, false);
+Json json_of(const std::string& body, const std::string& url) {
+  Json value = Json::parse(body, nullptr, false);
   if (!value.is_structured()) throw std::runtime_error(std::format("{} does not answer like opclock", url));
   return value;
 }
@@ -65,8 +66,9 @@ std::string Client::get_text(const std::string& path, const Query& query) {
   return body_of(http_->Get(api + path, httplib::Params(query.begin(), query.end()), httplib::Headers()), url_);
 }
 
-Json Client::get(const std::string& path, const Query& query, const Json::parser_callback_t& filter) {
-  return json_of(get_text(path, query), url_, filter);
+Json Client::get(const std::string& path, const Query& query, Listings listings) {
+  const std::string text = get_text(path, query);
+  return listings == Listings::kept ? json_of(text, url_) : json_of(without_listings(text), url_);
 }
 
 Json Client::post(const std::string& path, const Json& body) {

@@ -33,6 +33,9 @@ struct DaemonAway : std::runtime_error {
   Sign sign;
 };
 
+/// Whether the annotated listings of the runs in an answer are read, or left empty.
+enum class Listings { kept, skipped };
+
 /// Calls a daemon's API. A refusal or a broken connection is thrown, with a message for the user.
 class Client {
  public:
@@ -43,7 +46,7 @@ class Client {
 
   /// Paths are those under /api/v1.
   std::string get_text(const std::string& path, const Query& query = {});
-  Json get(const std::string& path, const Query& query = {}, const Json::parser_callback_t& filter = nullptr);
+  Json get(const std::string& path, const Query& query = {}, Listings listings = Listings::kept);
   Json post(const std::string& path, const Json& body);
 
  private:

@@ -99,7 +99,7 @@ void declare_run(CLI::App& app, RunCommand& command) {
       ->type_name("");
   add_list(app, "--file", "FILE", request.files, "Requests as JSON or JSON Lines; - for standard input");
   add_list(app, "--again", "RUN", command.again, "The request of a stored run: its id or link");
-  add_text(app, "--type", "TYPE", request.texts["type"], "The type of undeclared one-letter names (default: float)");
+  add_text(app, "--type", "TYPE", request.texts["type"], "The type of undeclared operands (default: float)");
   add_list(app, "--arg", "DECL", request.lists["args"], "An operand, as in 'const int n = 7'");
   add_text(app, "--prelude", "CODE", request.texts["prelude"], "Includes, types, helpers and data");
   add_text(app, "--prelude-file", "FILE", request.prelude_file, "The same from a file")

@@ -32,8 +32,8 @@ std::string examine_toolkit(EngineSettings settings) {
   settings.confine = false;
   const CompilerPool compilers(settings, {});
   const Toolkit& toolkit = compilers.toolkit();
-  return std::format("NVRTC {} ({}) for {} to {}; {}", toolkit.version, toolkit.nvrtc, toolkit.archs.front(),
-                     toolkit.archs.back(), toolkit.nvdisasm);
+  return std::format("NVRTC {} ({}) for {} to {}; {}; {}", toolkit.version, toolkit.nvrtc, toolkit.archs.front(),
+                     toolkit.archs.back(), toolkit.ptxas, toolkit.nvdisasm);
 }
 
 bool check_driver(const EngineSettings& settings) {
@@ -80,7 +80,7 @@ bool execute(const DoctorCommand& command) {
   std::optional<Engine> engine;
   const bool started = check(settings.confine ? "confinement" : "engine", [&] {
     engine.emplace(settings);
-    return settings.confine ? "The compiler and the disassembler run under Landlock and seccomp" : "It starts";
+    return settings.confine ? "NVRTC, ptxas and nvdisasm run under Landlock and seccomp" : "It starts";
   });
   if (!settings.confine) report("warning", "confinement", "It is off: users' code can read this machine's files");
   if (!started) return false;

@@ -62,7 +62,8 @@ bool execute(const ShowCommand& command) {
   Client client(command.server);
   const std::string path = "/runs/" + ids[0];
   if (command.part.empty()) {
-    print_run(client.get(path), command.report);
+    const bool shows_listings = command.report.format == "json" || command.report.sass == "annotated";
+    print_run(client.get(path, {}, shows_listings ? Listings::kept : Listings::skipped), command.report);
   } else if (command.part == "standalone") {
     print(client.get_text(path + "/standalone.cu"));
   } else {
@@ -74,8 +75,8 @@ bool execute(const ShowCommand& command) {
 
 bool execute(const CompareCommand& command) {
   Client client(command.server);
-  const auto filter = command.report.sass == "annotated" ? nullptr : Json::parser_callback_t(all_but_listings);
-  const std::vector<Json> runs = fetch_runs(client, command.runs, filter);
+  const Listings listings = command.report.sass == "annotated" ? Listings::kept : Listings::skipped;
+  const std::vector<Json> runs = fetch_runs(client, command.runs, listings);
   if (runs.empty()) throw std::runtime_error("there are no runs to compare");
   print_comparison(compare_runs(runs), runs, command.report);
   return true;

@@ -16,7 +16,7 @@ std::vector<Json> stored_requests(const std::vector<std::string>& runs, const Se
   std::vector<Json> requests;
   if (runs.empty()) return requests;
   Client client(server);
-  for (const Json& run : fetch_runs(client, runs, all_but_listings))
+  for (const Json& run : fetch_runs(client, runs, Listings::skipped))
     requests.emplace_back(run.at("request")).erase("author");
   return requests;
 }

@@ -24,15 +24,14 @@ std::vector<std::string> ids_in(const std::string& argument) {
   return ids;
 }
 
-std::vector<Json> fetch_runs(Client& client, const std::vector<std::string>& arguments,
-                             const Json::parser_callback_t& filter) {
+std::vector<Json> fetch_runs(Client& client, const std::vector<std::string>& arguments, Listings listings) {
   std::vector<Json> runs;
   for (const std::string& argument : arguments) {
     if (argument.contains("batch=")) {
-      Json batch = client.get("/batches/" + ids_in(argument)[0], {{"view", "full"}});
+      Json batch = client.get("/batches/" + ids_in(argument)[0], {{"view", "full"}}, listings);
       for (Json& run : batch.at("runs")) runs.push_back(std::move(run));
     } else {
-      for (const std::string& id : ids_in(argument)) runs.push_back(client.get("/runs/" + id, {}, filter));
+      for (const std::string& id : ids_in(argument)) runs.push_back(client.get("/runs/" + id, {}, listings));
     }
   }
   return runs;

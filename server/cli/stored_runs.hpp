@@ -14,7 +14,6 @@ inline constexpr const char* default_server = "http://127.0.0.1:8642";
 std::vector<std::string> ids_in(const std::string& argument);
 
 /// The whole runs that such arguments, or links to batches, name.
-std::vector<Json> fetch_runs(Client& client, const std::vector<std::string>& arguments,
-                             const Json::parser_callback_t& filter);
+std::vector<Json> fetch_runs(Client& client, const std::vector<std::string>& arguments, Listings listings);
 
 }  // namespace opclock

@@ -218,10 +218,6 @@ Json describe(const Entry& entry, const Entry& baseline, std::span<const Measure
 
 }  // namespace
 
-bool all_but_listings(int depth, Json::parse_event_t event, const Json& parsed) {
-  return depth != 2 || event != Json::parse_event_t::key || parsed != "listing";
-}
-
 Json compare_runs(std::span<const Json> runs) {
   std::vector<Entry> entries;
   std::set<std::string> models;

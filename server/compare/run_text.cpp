@@ -35,7 +35,7 @@ std::string verdict_text(const Json& run) {
   std::string verdict = text_at(run, "verdict");
   if (verdict == "verified") return "verified: the timed code is the expression";
   if (verdict == "free") return "free: it compiles to no instruction";
-  return verdict == "unverified" ? "unverified: the timed code could not be shown to be the expression" : verdict;
+  return verdict == "unverified" ? "unverified: there are no figures, and a note says why" : verdict;
 }
 
 std::string example_text(const Json& example) {

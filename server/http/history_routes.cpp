@@ -5,6 +5,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "server/compare/abridged.hpp"
 #include "server/compare/comparison.hpp"
 #include "server/compare/export.hpp"
 #include "server/compare/markdown.hpp"
@@ -57,7 +58,7 @@ Reply compare(Service& service, const Call& call) {
   }
   std::vector<Json> runs;
   for (const std::string& text : run_texts(service, call.base_url, std::move(records), Detail::result)) {
-    runs.push_back(Json::parse(text, all_but_listings));
+    runs.push_back(Json::parse(without_listings(text)));
   }
   const Json comparison = compare_runs(runs);
   if (format == "json") return json_reply(comparison);
@@ -77,10 +78,10 @@ Reply artifacts(Service& service, const Call& call) {
 
 Reply standalone(Service& service, const Call& call) {
   const RunRecord run = existing_run(service, call.id, Detail::artifacts);
-  Json kernels = Json::parse(artifacts_of(run));
+  Json kernels = Json::parse(with_empty_lists(artifacts_of(run), "kernels"));
   kernels.emplace("harness", run.ending.harness);
   if (run.ending.status == "failed") throw Refusal("conflict", "The run failed, so there is no measurement to repeat.");
-  return {.body = standalone_source(Json::parse(decompress(run.ending.result)), kernels),
+  return {.body = standalone_source(Json::parse(without_listings(decompress(run.ending.result))), kernels),
           .content_type = "text/plain; charset=utf-8",
           .headers = {{"Content-Disposition", std::format(R"(attachment; filename="opclock-{}.cu")", run.id)}}};
 }

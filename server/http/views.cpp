@@ -2,7 +2,7 @@
 
 #include <format>
 
-#include "server/compare/comparison.hpp"
+#include "server/compare/abridged.hpp"
 #include "server/compare/export.hpp"
 #include "server/compare/markdown.hpp"
 
@@ -107,7 +107,7 @@ Reply runs_reply(Service& service, const Call& call, const Json& envelope, std::
     return array_reply(R"({"runs":[)", count, std::move(render), "]," + json_text(envelope).substr(1) + "\n");
 
   std::vector<Json> runs;
-  for (const std::string& text : render(0, count)) runs.push_back(Json::parse(text, all_but_listings));
+  for (const std::string& text : render(0, count)) runs.push_back(Json::parse(without_listings(text)));
   return table_reply(format, format == "csv" ? runs_csv(runs) : runs_markdown(runs));
 }
 

@@ -5,6 +5,8 @@
 #include <format>
 #include <fstream>
 
+#include "jit/support/fallbacks.hpp"
+
 namespace opclock {
 namespace {
 
@@ -60,6 +62,9 @@ std::string Metrics::render(const QueueLength& queue, const std::vector<FleetGpu
   sample("_count", all_runs);
   family("opclock_run_retries_total", "counter", "Runs taken back from a GPU or a daemon that failed.");
   sample("", retries_);
+  family("opclock_fallbacks_total", "counter", "Times that a fast path of the engine gave way to a slower one.");
+  for (std::size_t i = 0; i < fast_path_names.size(); ++i)
+    sample(std::format(R"({{path="{}"}})", fast_path_names.at(i)), fallback_counts.at(i).load());
   family("opclock_queue_runs", "gauge", "Runs that have not ended, on all boxes.");
   sample(R"({state="queued"})", queue.queued);
   sample(R"({state="running"})", queue.running);

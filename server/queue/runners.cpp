@@ -79,10 +79,10 @@ void Runners::add_progress(RunRecord& run) {
 
 bool Runners::disk_full() const { return Clock::now() < disk_full_until_.load(); }
 
-std::optional<Claim> Runners::next_claim(Lane& lane) {
+std::optional<RunClaim> Runners::next_claim(Lane& lane) {
   const std::scoped_lock turn(lane.mutex);
   for (bool stale = lane.news.wait(0ms); !draining_; stale = true) {
-    std::optional<Claim> claim;
+    std::optional<RunClaim> claim;
     attempt([&] {
       if (stale) lane.targets = waiting_targets(database_, lane.background);
       std::erase_if(lane.targets,
@@ -99,7 +99,7 @@ std::optional<Claim> Runners::next_claim(Lane& lane) {
   return std::nullopt;
 }
 
-void Runners::run(const Claim& claim, bool background) {
+void Runners::run(const RunClaim& claim, bool background) {
   const auto start = Clock::now();
   std::unique_lock lock(mutex_);
   const std::stop_token stop = held_.at(claim.ticket).stop.get_token();
@@ -129,7 +129,7 @@ void Runners::run(const Claim& claim, bool background) {
   released_.notify_all();
 }
 
-Outcome Runners::run_in_engine(const Claim& claim, const JobControl& job) {
+Outcome Runners::run_in_engine(const RunClaim& claim, const JobControl& job) {
   RunControl control{job, claim.target.empty() ? std::nullopt : fleet_.enter(claim.target)};
   if (!claim.target.empty() && !control.gpu_uuid) return failure("gpu_unavailable", "its GPU went down.");
   control.progress = [&](std::string_view stage, const Json& result) {
@@ -173,7 +173,7 @@ void Runners::keep_house(const std::stop_token& stop) {
 }
 
 void Runners::renew_leases() {
-  std::vector<Claim> claims;
+  std::vector<RunClaim> claims;
   std::vector<Held> unpublished;
   std::unique_lock lock(mutex_);
   for (auto& [ticket, held] : held_) {
@@ -186,7 +186,7 @@ void Runners::renew_leases() {
 
   const std::set<std::string> renewed = renew_claims(database_, claims, lease_ms_);
   lock.lock();
-  for (const Claim& claim : claims) {
+  for (const RunClaim& claim : claims) {
     const auto found = held_.find(claim.ticket);
     if (found != held_.end() && !renewed.contains(claim.ticket)) found->second.stop.request_stop();
   }

@@ -46,16 +46,16 @@ class Runners {
   };
 
   struct Held {
-    Claim claim;
+    RunClaim claim;
     std::stop_source stop;
     std::string stage = "compiling";
     std::string partial;
     bool published = true;
   };
 
-  std::optional<Claim> next_claim(Lane& lane);
-  void run(const Claim& claim, bool background);
-  Outcome run_in_engine(const Claim& claim, const JobControl& job);
+  std::optional<RunClaim> next_claim(Lane& lane);
+  void run(const RunClaim& claim, bool background);
+  Outcome run_in_engine(const RunClaim& claim, const JobControl& job);
   void keep_house(const std::stop_token& stop);
   void renew_leases();
   /// False if the database was away or full, so that another try may work. Failures are logged once in a while.

@@ -90,19 +90,19 @@ std::vector<std::string> targets_of_batch(Database& database, const std::string&
   return first_column(database.read("SELECT DISTINCT target FROM queue WHERE batch = $1", {batch}));
 }
 
-std::optional<Claim> claim_run(Database& database, bool background, const std::vector<std::string>& targets,
-                               std::int64_t lease_ms) {
+std::optional<RunClaim> claim_run(Database& database, bool background, const std::vector<std::string>& targets,
+                                  std::int64_t lease_ms) {
   const std::string ticket = random_id();
   const Rows rows = database.change(claim_next, {ticket, lease_ms, background ? 1 : 0, json_text(targets)});
   if (rows.empty()) return std::nullopt;
   const Row& row = rows[0];
-  return Claim{row[0], ticket, row[1], row[2], row[4], to_integer(row[3]), row[5]};
+  return RunClaim{row[0], ticket, row[1], row[2], row[4], to_integer(row[3]), row[5]};
 }
 
-std::set<std::string> renew_claims(Database& database, const std::vector<Claim>& claims, std::int64_t lease_ms) {
+std::set<std::string> renew_claims(Database& database, const std::vector<RunClaim>& claims, std::int64_t lease_ms) {
   Json ids = Json::array();
   Json tickets = Json::array();
-  for (const Claim& claim : claims) {
+  for (const RunClaim& claim : claims) {
     ids.push_back(claim.id);
     tickets.push_back(claim.ticket);
   }
@@ -110,7 +110,7 @@ std::set<std::string> renew_claims(Database& database, const std::vector<Claim>&
   return {held.begin(), held.end()};
 }
 
-void publish_progress(Database& database, const Claim& claim, const std::string& stage, const std::string& partial) {
+void publish_progress(Database& database, const RunClaim& claim, const std::string& stage, const std::string& partial) {
   database.transact([&](Transaction& transaction) {
     transaction.query("UPDATE queue SET stage = $3, partial = $4 WHERE id = $1 AND holder = $2",
                       {claim.id, claim.ticket, stage, partial});
@@ -118,7 +118,7 @@ void publish_progress(Database& database, const Claim& claim, const std::string&
   });
 }
 
-bool finish_run(Database& database, const Claim& claim, const RunEnding& ending) {
+bool finish_run(Database& database, const RunClaim& claim, const RunEnding& ending) {
   bool held = false;
   database.transact([&](Transaction& transaction) {
     const Rows rows =
@@ -131,7 +131,7 @@ bool finish_run(Database& database, const Claim& claim, const RunEnding& ending)
   return held;
 }
 
-void release_run(Database& database, const Claim& claim, std::string_view reason) {
+void release_run(Database& database, const RunClaim& claim, std::string_view reason) {
   if (claim.tries >= max_tries) {
     const std::string message = std::format("Given up after {} tries. The last time: {}", claim.tries, reason);
     finish_run(database, claim, make_ending("failed", error_result("too_many_tries", message), nullptr));

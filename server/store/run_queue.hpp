@@ -35,7 +35,7 @@ void accept_runs(Database& database, std::span<RunRecord> runs, const QueueLimit
 void queue_runs(Transaction& transaction, std::span<const RunRecord> runs, const QueueLimits& limits);
 
 /// The right to run a run, until its lease runs out.
-struct Claim {
+struct RunClaim {
   std::string id;
   /// Made for this claim alone, so that a box that has lost the run cannot end it.
   std::string ticket;
@@ -51,16 +51,16 @@ std::vector<std::string> waiting_targets(Database& database, bool background);
 std::vector<std::string> targets_of_batch(Database& database, const std::string& batch);
 
 /// Takes the lane's next run that has one of these targets.
-std::optional<Claim> claim_run(Database& database, bool background, const std::vector<std::string>& targets,
-                               std::int64_t lease_ms);
+std::optional<RunClaim> claim_run(Database& database, bool background, const std::vector<std::string>& targets,
+                                  std::int64_t lease_ms);
 /// Extends leases, and returns the tickets that still count.
-std::set<std::string> renew_claims(Database& database, const std::vector<Claim>& claims, std::int64_t lease_ms);
+std::set<std::string> renew_claims(Database& database, const std::vector<RunClaim>& claims, std::int64_t lease_ms);
 /// Lets other boxes see how far a run has come.
-void publish_progress(Database& database, const Claim& claim, const std::string& stage, const std::string& partial);
+void publish_progress(Database& database, const RunClaim& claim, const std::string& stage, const std::string& partial);
 /// False, and nothing is stored, if the claim no longer counts.
-bool finish_run(Database& database, const Claim& claim, const RunEnding& ending);
+bool finish_run(Database& database, const RunClaim& claim, const RunEnding& ending);
 /// Puts a run back in the queue or, after max_tries, fails it with `reason`.
-void release_run(Database& database, const Claim& claim, std::string_view reason);
+void release_run(Database& database, const RunClaim& claim, std::string_view reason);
 /// Releases the runs whose lease has run out or, with `all`, every claimed run. Returns how many.
 std::size_t release_abandoned(Database& database, bool all);
 

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times each feature over HTTP and from the command line, on usual inputs and on large ones.
 
-Times are medians, and include the start of the command's process. $OPCLOCK names the executable.
+Times are medians, and include the start of the command's process. Targets are for the time over HTTP; that of
+CUB's first use needs nvcc's toolkit. $OPCLOCK names the executable.
 """
 
 import argparse
@@ -17,8 +18,16 @@ from statistics import median
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from daemon import OPCLOCK, Daemon, environment  # noqa: E402
+from nvcc import NVCC  # noqa: E402
+from other_ways import OtherWays  # noqa: E402
 from workloads import fresh, scalars  # noqa: E402
 
+CUB_HEADER = "#include <cub/warp/warp_reduce.cuh>\n"
+WARP_REDUCE = {
+    "expr": "Reduce(storage).Sum(a * {x}f)",
+    "prelude": CUB_HEADER + "using Reduce = cub::WarpReduce<float>;\n__shared__ Reduce::TempStorage storage;",
+}
+TARGETS_MS = {"a 256-byte struct": 258, "1,500 instructions": 295}
 REQUESTS = {
     "a scalar expression": {"expr": "a / (b + {x}f)"},
     "a 500-line prelude": {
@@ -73,7 +82,7 @@ def median_ms(action: Callable[[], object], repeats: int) -> float:
 class Table:
     def __init__(self, daemon: Daemon):
         self.daemon = daemon
-        print(f"{'':<44}{'HTTP':>10}{'command':>12}")
+        print(f"{'':<44}{'HTTP':>10}{'command':>12}{'target':>12}")
 
     def command(self, *arguments: str, given: str = "", statuses: tuple[int, ...] = (0,)) -> None:
         env = environment({"OPCLOCK_SERVER": self.daemon.url})
@@ -84,10 +93,21 @@ class Table:
         reply = self.daemon.call(method, "/api/v1/" + path, body.encode() or None)
         assert reply.status == status, reply.text[:1000]
 
-    def row(self, name: str, http: Callable[[], object], command: Callable[[], object], repeats: int) -> None:
-        print(f"{name:<44}{median_ms(http, repeats):>7.0f} ms{median_ms(command, repeats):>9.0f} ms", flush=True)
+    def row(
+        self,
+        name: str,
+        http: Callable[[], object],
+        command: Callable[[], object],
+        repeats: int,
+        target_ms: float | None = None,
+    ) -> None:
+        http_ms = median_ms(http, repeats)
+        verdict = f"{target_ms:>9.0f} ms  {'met' if http_ms <= target_ms else 'MISSED'}" if target_ms else ""
+        print(f"{name:<44}{http_ms:>7.0f} ms{median_ms(command, repeats):>9.0f} ms{verdict}", flush=True)
 
-    def measure(self, name: str, request: dict, repeats: int = 3, fails: bool = False) -> None:
+    def measure(
+        self, name: str, request: dict, repeats: int = 3, fails: bool = False, target_ms: float | None = None
+    ) -> None:
         text = json.dumps(request)
         http_status, exit_status = (422, 1) if fails else (200, 0)
         self.row(
@@ -95,6 +115,7 @@ class Table:
             lambda: self.call("POST", "runs?wait=600", fresh(text), http_status),
             lambda: self.command("run", "--file", "-", given=fresh(text), statuses=(exit_status,)),
             repeats,
+            target_ms,
         )
 
     def read(self, name: str, path: str, *arguments: str) -> None:
@@ -106,6 +127,16 @@ class Table:
 
 def sweep(points: int) -> dict:
     return {"expr": "a * N + {n}", "type": "int", "sweep": {"N": list(range(3, 3 + points))}}
+
+
+def cub_rows(table: Table, daemon: Daemon) -> None:
+    first_use_ms = None
+    if NVCC:
+        ways = OtherWays(daemon.folder, daemon.run("a + b")["arch"], has_gpu=False)
+        first_use_ms = 1.2 * median_ms(lambda: ways.header_pass(CUB_HEADER), 3)
+    table.measure("CUB's WarpReduce, first use", WARP_REDUCE | {"flags": ["-D_UNSEEN={n}"]}, target_ms=first_use_ms)
+    table.call("POST", "runs?wait=600", fresh(json.dumps(WARP_REDUCE)))
+    table.measure("CUB's WarpReduce, later", WARP_REDUCE, target_ms=250)
 
 
 def reading_rows(table: Table, daemon: Daemon) -> None:
@@ -151,8 +182,9 @@ def main() -> None:
     with Daemon() as daemon:
         table = Table(daemon)
         for name, request in REQUESTS.items():
-            table.measure(name, request)
-        table.measure("a compile error", {"expr": "a / missing{n}"}, fails=True)
+            table.measure(name, request, target_ms=TARGETS_MS.get(name))
+        cub_rows(table, daemon)
+        table.measure("a compile error", {"expr": "a / missing{n}()"}, fails=True)
         table.measure("a sweep of 10", sweep(10))
         reading_rows(table, daemon)
         if options.sweep:

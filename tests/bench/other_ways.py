@@ -6,6 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
+from nvcc import NVCC
+
 KERNEL = """
 extern "C" __global__ void timed({type}* p, long long* cycles) {{
   {type} a = p[0], b = p[1];
@@ -52,7 +54,10 @@ def checked(status):
 
 
 def tool(name):
-    return Path(shutil.which(name) or f"/usr/local/cuda/bin/{name}").resolve()
+    """From the toolkit whose nvcc works, or else from PATH."""
+    if not NVCC:
+        raise SystemExit("This needs the CUDA 13 toolkit with nvcc.")
+    return Path(shutil.which(name, path=Path(NVCC).resolve().parent) or shutil.which(name) or name)
 
 
 def run(*command):
@@ -99,9 +104,15 @@ class OtherWays:
         watch.lap("disassemble")
         return watch.result()
 
-    def compile(self, source):
+    def header_pass(self, includes):
+        """One NVRTC compile of nothing but these lines."""
+        folder = tool("nvcc").parents[1] / "include"
+        self.compile(includes, "-default-device", f"-I{folder}", f"-I{folder}/cccl")
+
+    def compile(self, source, *flags):
         program, size = ctypes.c_void_p(), ctypes.c_size_t()
-        options = (ctypes.c_char_p * 2)(f"-arch={self.arch}".encode(), b"--no-cache")
+        words = [word.encode() for word in (f"-arch={self.arch}", "--no-cache", *flags)]
+        options = (ctypes.c_char_p * len(words))(*words)
         checked(self.nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"way.cu", 0, None, None))
         checked(self.nvrtc.nvrtcCompileProgram(program, len(options), options))
         checked(self.nvrtc.nvrtcGetCUBINSize(program, ctypes.byref(size)))

@@ -127,10 +127,10 @@ def single_rows(daemon, others, count):
         print(f"  {request['type']:<10}{request['expr']:<38}{mine['total']:>6.0f} ms against {theirs['total']:.0f}")
     print()
 
-    ratio_row("new scalar expression, median", middle(ours), middle(warm), 2, "warm process")
-    ratio_row("", middle(ours), middle(nvcc), 10, "nvcc")
+    ratio_row("new scalar expression, median", middle(ours), middle(warm), 5, "warm process")
+    ratio_row("", middle(ours), middle(nvcc), 25, "nvcc")
     slow = [quantiles((result["total"] for result in way), n=20, method="inclusive")[-1] for way in (ours, warm)]
-    ratio_row("new scalar expression, 95th percentile", *slow, 1, "warm process")
+    ratio_row("new scalar expression, 95th percentile", *slow, 4, "warm process")
     for name in ("__half", "__nv_bfloat16"):
         ratio = middle(by_type[name]) / middle(by_type["float"])
         row(
@@ -164,7 +164,7 @@ def main():
 
         rate = batch_rate(daemon, options.batch)
         ratio = rate * warm_ms / 1000
-        row(f"batch of {options.batch} new expressions", f"{rate:.1f}/s, {ratio:.1f}x", "8x warm process", ratio >= 8)
+        row(f"batch of {options.batch} new expressions", f"{rate:.1f}/s, {ratio:.1f}x", "30x warm process", ratio >= 30)
         idle_rows(daemon)
 
     for fewer in sorted({cores // 2, cores // 4} - {0}, reverse=True):

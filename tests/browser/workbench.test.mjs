@@ -35,7 +35,7 @@ browserTest("the opening example runs from the keyboard, and without a GPU claim
 });
 
 browserTest("compile errors are underlined in their own field until it is edited", async (page) => {
-  await openBench(page, await server(), "float x = a;\nreturn x + missing;", "a + b");
+  await openBench(page, await server(), "float x = a;\nreturn x + missing();", "a + b");
   await button(page, "Run").click();
   await shows(region(page, "Result A"), /Expression, line 2:.*missing/);
   await underlined(field(page, "Expression A"), ["missing"]);

@@ -1,11 +1,22 @@
 """Builds a run's stand-alone file as the comment at its top says."""
 
+import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-NVCC = shutil.which("nvcc") or shutil.which("nvcc", path="/usr/local/cuda/bin")
+
+def find_nvcc():
+    """The first nvcc that has its headers. The one that conda installs beside ptxas has none."""
+    for folder in [*os.get_exec_path(), "/usr/local/cuda/bin"]:
+        if nvcc := shutil.which("nvcc", path=folder):
+            if subprocess.run([nvcc, "-E", "-x", "cu", os.devnull], capture_output=True, check=False).returncode == 0:
+                return nvcc
+    return None
+
+
+NVCC = find_nvcc()
 
 
 def build_standalone(daemon, run, folder):

@@ -1,5 +1,6 @@
 """Looks at a daemon's processes from outside."""
 
+import os
 from pathlib import Path
 
 
@@ -9,6 +10,15 @@ def status_of(pid):
         return Path(f"/proc/{pid}/status").read_text()
     except OSError:
         return ""
+
+
+def processor_seconds(pid):
+    """0 once the process has gone."""
+    try:
+        times = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    except OSError:
+        return 0
+    return (int(times[11]) + int(times[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def children(pid):

@@ -20,6 +20,24 @@ FORMS = {
     "bool": "{0}&&{1} {0}||{1} !{0} {0}!={1}",
 }
 
+# Each leaves {value} in an operand, or in a last declaration: the code, the operands that it adds, and a prelude.
+IN_PLACE = [
+    ("out = {value};", ["{type} out"], ""),
+    ("out = {update};", ["{type} out", "{type} step"], ""),
+    ("out = {value}; step = {update};", ["{type} out", "{type} step"], ""),
+    ("{type} before = out; out = {value}; return before;", ["{type} out"], ""),
+    ("if (on) out = {value};", ["{type} out", "bool on"], ""),
+    ("{type} last = {value};", [], ""),
+    ("row[2] = {value};", ["{type} row[4]"], ""),
+    ("put(out, {value});", ["{type} out"], "void put({type}& to, {type} from) {{ to = from; }}"),
+    ("put(&out, {value})", ["{type} out"], "void put({type}* to, {type} from) {{ *to = from; }}"),
+    (
+        "pair.push({value});",
+        ["Pair pair"],
+        "struct Pair {{ {type} old, now; void push({type} next) {{ old = now; now = next; }} }};",
+    ),
+]
+
 
 def forms_for(type_name):
     if type_name in HALVES:
@@ -67,9 +85,20 @@ class Generator:
 
 def random_request(seed):
     generator = Generator(seed)
-    expr = generator.expression(generator.random.choice(TYPES), generator.random.randint(1, 3))
+    result_type = generator.random.choice(TYPES)
+    expr = generator.expression(result_type, generator.random.randint(1, 3))
     args = [
         f"{'const ' if index > 0 and generator.random.random() < 0.15 else ''}{type_name} {name}"
         for index, (name, type_name) in enumerate(generator.operands.items())
     ]
-    return {"expr": expr, "args": args, "arch": "sm_90"}
+    request = {"expr": expr, "args": args, "arch": "sm_90"}
+    if generator.random.random() < 0.6:
+        return request
+    code, operands, prelude = generator.random.choice(IN_PLACE)
+    update = generator.random.choice(forms_for(result_type)).format("out", expr, "step")
+    parts = {"type": result_type, "value": expr, "update": f"({result_type})({update})"}
+    return request | {
+        "expr": code.format(**parts),
+        "args": args + [operand.format(**parts) for operand in operands],
+        "prelude": prelude.format(**parts),
+    }

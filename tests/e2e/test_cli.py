@@ -304,7 +304,9 @@ class RealEngine(CommandLine):
         self.assertRegex(self.opclock("run", "a + b", "a * b", "--sass", "diff"), r"\n- FADD .*\n\+ FMUL ")
 
     def test_compile_error(self):
-        self.assertRegex(self.opclock("run", "a + oops", status=1), r"expr:1:5: .*oops.*\n( +)a \+ oops\n\1    \^")
+        self.assertRegex(
+            self.opclock("run", "a + oops()", status=1), r"expr:1:5: .*oops.*\n( +)a \+ oops\(\)\n\1    \^"
+        )
 
     def test_doctor(self):
         output = self.opclock("doctor")

@@ -2,6 +2,8 @@
 
 import ctypes
 import errno
+import os
+import signal
 import struct
 import subprocess
 import tempfile
@@ -10,7 +12,7 @@ from pathlib import Path
 
 from daemon import OPCLOCK, Daemon, environment, eventually
 from fake_gpu import asking_for, fake_machine
-from processes import children, status_of
+from processes import children, processor_seconds, status_of
 
 TEMPLATE_BOMB = """
 template <int N, int M> struct Tree { enum { size = Tree<N - 1, 2 * M>::size + Tree<N - 1, 2 * M + 1>::size }; };
@@ -79,6 +81,24 @@ class Confinement(unittest.TestCase):
         self.assertIsNotNone(before["throughput"])
         self.assertEqual((after["latency"], after["throughput"]), (before["latency"], before["throughput"]))
 
+    def test_a_killed_ptxas_is_started_again(self):
+        daemon = self.start("--compile-timeout-ms", 60000)
+        divisions = "div.s32 %0, %0, %1;" * 100
+        expr = f'#pragma unroll\nfor (int k = 0; k < 100; ++k) asm("{divisions}" : "+r"(a) : "r"(b));\nreturn a;'
+        run_id = daemon.submit(expr, type="int")
+        killed = set()
+
+        def kill_busy_ptxas():
+            for pid, name in children(daemon.process.pid).items():
+                if name == "ptxas" and pid not in killed and processor_seconds(pid) > 0.3:
+                    os.kill(pid, signal.SIGKILL)
+                    killed.add(pid)
+            return daemon.show(run_id)["error"]
+
+        self.assertEqual(eventually(kill_busy_ptxas)["code"], "compile_killed")
+        self.assertGreaterEqual(len(killed), 3)
+        self.assertIsNone(daemon.run("a * b")["error"])
+
     def test_no_child_outlives_a_killed_daemon(self):
         daemon = self.start("--gpu-timeout-ms", 60000, "--compile-timeout-ms", 60000)
         spinning = daemon.submit("a * b", **asking_for("endless_loop"))
@@ -86,7 +106,7 @@ class Confinement(unittest.TestCase):
         daemon.submit("a * b", prelude=TEMPLATE_BOMB)
         eventually(lambda: list(children(daemon.process.pid).values()).count("opclock-nvrtc") >= 2)
         family = children(daemon.process.pid)
-        self.assertLessEqual({"opclock-nvrtc", "nvdisasm", "opclock-gpu-ctx"}, set(family.values()))
+        self.assertLessEqual({"opclock-nvrtc", "ptxas", "nvdisasm", "opclock-gpu-ctx"}, set(family.values()))
         daemon.kill()
         eventually(lambda: all(not status_of(pid) or "(zombie)" in status_of(pid) for pid in family), timeout_s=10)
 

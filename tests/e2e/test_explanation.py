@@ -1,4 +1,4 @@
-"""References, source lines and stand-alone files, with the real engine and a fake GPU."""
+"""Values, references, source lines and stand-alone files, with the real engine and a fake GPU."""
 
 import tempfile
 import unittest
@@ -18,6 +18,24 @@ class Explanation(unittest.TestCase):
     def setUpClass(cls):
         machine = fake_machine(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.daemon = cls.enterClassContext(Daemon(env=machine))
+
+    def test_two_loops_give_the_latency_of_the_stall_counts(self):
+        for expr in ("a * b", "(a + b) * (c + d)"):
+            with self.subTest(expr):
+                run = self.daemon.run(expr)
+                self.assertAlmostEqual(run["latency"]["cycles"], run["estimate"]["cycles"], delta=0.3)
+                self.assertEqual(run["toolchain"]["engine"], 2)
+
+    def test_the_value_names_the_outputs(self):
+        for expr, result, outputs in [
+            ("x * y", "1.5", {}),
+            ("sincosf(x, &s, &c)", None, {"c": "1.5", "s": "1.5"}),
+            ("x *= y; return x + y;", "1.5", {"x": "1.5"}),
+            ("float t = x * y;", "1.5", {"t": "1.5"}),
+        ]:
+            with self.subTest(expr):
+                value = self.daemon.run(expr)["value"]
+                self.assertEqual((value["result"], value["outputs"]), (result, outputs))
 
     def test_a_reference_is_checked_on_the_gpu(self):
         run = self.daemon.run("a * K", flags=["--use_fast_math", "-DK=3"], accuracy={"reference": "(double)a * K"})
@@ -63,6 +81,7 @@ class Explanation(unittest.TestCase):
         run = self.daemon.run(expr, args=["half a", "uint32_t i"], prelude=prelude, flags=flags)
         text, built = build_standalone(self.daemon, run, self.enterContext(tempfile.TemporaryDirectory()))
         self.assertEqual(built.returncode, 0, built.stderr)
-        self.assertIn('"--use_fast_math",', text)
-        self.assertRegex(text, r"measurement.latency = \{\s+\{opclock_")
+        self.assertRegex(text, r"measurement.latency = \{\{32, ")
+        self.assertIn(".ftz.f32", text)
+        self.assertNotIn("$(false)", text)
         self.assertIn(f"The run measured {run['latency']['cycles']}", text)

@@ -194,6 +194,12 @@ CUresult cuMemcpyDtoH(void* host, CUdeviceptr start, std::size_t bytes) {
   return context.state();
 }
 
+CUresult cuMemcpyHtoD(CUdeviceptr start, const void* host, std::size_t bytes) {
+  if (!context.holds(start, bytes)) return CUDA_ERROR_INVALID_VALUE;
+  std::memcpy(context.allocations[start].data(), host, bytes);
+  return context.state();
+}
+
 CUresult cuLaunchKernel(CUfunction handle, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
                         unsigned, CUstream, void** parameters, void**) {
   if (context.state() != CUDA_SUCCESS) return context.state();
@@ -213,7 +219,8 @@ CUresult cuGetProcAddress(const char* symbol, void** function, int version, cuui
   // Only the signatures above are on offer: [first version, first version with another signature).
   const std::map<std::string, std::pair<int, int>> revised{
       {"cuCtxSynchronize", {2000, 13000}}, {"cuDeviceGetUuid", {11040, 99999}}, {"cuMemAlloc", {3020, 99999}},
-      {"cuMemFree", {3020, 99999}},        {"cuMemsetD8", {3020, 99999}},       {"cuMemcpyDtoH", {3020, 99999}}};
+      {"cuMemFree", {3020, 99999}},        {"cuMemsetD8", {3020, 99999}},       {"cuMemcpyDtoH", {3020, 99999}},
+      {"cuMemcpyHtoD", {3020, 99999}}};
   *function = nullptr;
   const auto range = revised.find(symbol);
   if (range != revised.end() && (version < range->second.first || version >= range->second.second)) return CUDA_SUCCESS;

@@ -17,7 +17,9 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "jit/ptx/layout.hpp"
 #include "templates/accuracy_protocol.h"
 #include "templates/protocol.h"
 
@@ -38,47 +40,67 @@ T read_at(std::string_view bytes, std::size_t offset) {
   return value;
 }
 
-/// The stall counts of the instructions that a kernel's timed loop holds, added up: what one trip costs a lone warp
-/// if all pipes have a fixed latency. The loop lies between the first and last PMTRIG.
-std::pair<unsigned, unsigned> stalls_and_instructions(std::string_view cubin, std::string_view kernel) {
-  constexpr unsigned pmtrig = 0x801;
-  if (!cubin.starts_with(ELFMAG)) return {0, 0};
+std::string_view code_of(std::string_view cubin, std::string_view kernel) {
+  if (!cubin.starts_with(ELFMAG)) return {};
   const auto file = read_at<Elf64_Ehdr>(cubin, 0);
   const auto section_at = [&](unsigned i) { return read_at<Elf64_Shdr>(cubin, file.e_shoff + i * sizeof(Elf64_Shdr)); };
   const char* names = cubin.data() + section_at(file.e_shstrndx).sh_offset;
-  std::pair<unsigned, unsigned> to_last_event;
   for (unsigned i = 0; i < file.e_shnum; ++i) {
     const Elf64_Shdr section = section_at(i);
-    if (names + section.sh_name != ".text." + std::string(kernel)) continue;
-    std::optional<std::pair<unsigned, unsigned>> since_first_event;
-    for (std::size_t at = section.sh_offset; at < section.sh_offset + section.sh_size; at += 16) {
-      if (since_first_event) {
-        since_first_event->first += read_at<std::uint64_t>(cubin, at + 8) >> 41 & 15;
-        ++since_first_event->second;
-      }
-      if ((read_at<std::uint64_t>(cubin, at) & 0xfff) != pmtrig) continue;
-      if (!since_first_event) since_first_event.emplace();
-      to_last_event = *since_first_event;
-    }
+    if (names + section.sh_name == ".text." + std::string(kernel))
+      return cubin.substr(section.sh_offset, section.sh_size);
   }
-  return to_last_event;
+  return {};
 }
 
-/// Fills in everything that any of the kernels would, on a 2 GHz GPU whose SMs issue four instructions a cycle.
-void write_readings(std::string_view cubin, std::string_view kernel, unsigned blocks, unsigned threads,
-                    const protocol::Arguments& arguments, protocol::Buffer& buffer) {
-  const auto [stalls, instructions] = stalls_and_instructions(cubin, kernel);
-  const unsigned long long trip_cycles = std::max({stalls, instructions * threads / 128, 1U});
+/// What lies between a loop's two fences. The stall counts are what a trip costs a lone warp, if all pipes have a
+/// fixed latency.
+struct Trip {
+  unsigned stalls = 0;
+  unsigned instructions = 0;
+};
+
+std::optional<Trip> trip_of(std::string_view code, unsigned loop) {
+  std::optional<Trip> trip;
+  for (std::size_t at = 0; at < code.size(); at += 16) {
+    const auto is_fence = [&](opclock::Fence fence) {
+      constexpr unsigned pmtrig = 0x801;
+      const auto low = read_at<std::uint64_t>(code, at);
+      return (low & 0xfff) == pmtrig && (low >> 32 & 0xffff) == std::to_underlying(fence) + loop;
+    };
+    if (is_fence(opclock::Fence::loop_end)) break;
+    if (trip) {
+      trip->stalls += read_at<std::uint64_t>(code, at + 8) >> 41 & 15;
+      ++trip->instructions;
+    }
+    if (is_fence(opclock::Fence::loop_start)) trip.emplace();
+  }
+  return trip;
+}
+
+/// The kernel's loops take turns, on a 2 GHz GPU whose SMs issue four instructions a cycle.
+void write_passes(std::string_view code, unsigned blocks, unsigned threads, const protocol::Arguments& arguments,
+                  protocol::Buffer& buffer) {
+  std::vector<unsigned long long> trip_cycles;
+  while (const auto trip = trip_of(code, static_cast<unsigned>(trip_cycles.size())))
+    trip_cycles.push_back(std::max({trip->stalls, trip->instructions * threads / 128, 1U}));
+  if (trip_cycles.empty()) return;
+  const std::size_t loops = trip_cycles.size();
   const unsigned cycles_per_unit = blocks > 1 ? 2 : 1;
   unsigned trips = std::max(arguments.trips, 1U);
-  while (trips * trip_cycles / cycles_per_unit < arguments.target_cycles) trips *= 2;
-  for (unsigned i = 0; i <= std::min(arguments.samples, protocol::max_passes - 1); ++i) {
+  while (trips * trip_cycles.front() / cycles_per_unit < arguments.target_cycles) trips *= 2;
+  for (std::size_t i = 0; i < std::min<std::size_t>((arguments.samples + 1) * loops, protocol::max_passes); ++i) {
     const unsigned long long start = (i + 1ULL) << 32;
-    buffer.passes[i] = {start, start + trips * trip_cycles / cycles_per_unit, trips, i > 0 ? 1U : 0U};
+    buffer.passes[i] = {start, start + trips * trip_cycles[i % loops] / cycles_per_unit, trips, i >= loops ? 1U : 0U};
   }
-  for (protocol::ClockReading& reading : buffer.clock) reading = {.cycles = 200'000, .ns = 100'000};
-  constexpr unsigned one_and_a_half = 0x3fc00000;
-  buffer.leaves[0] = {protocol::result_index, protocol::LeafKind::floating, 4, {one_and_a_half}};
+}
+
+/// Every operand and result is the float 1.5.
+void write_slots(std::span<char> buffer) {
+  constexpr std::uint64_t one_and_a_half = 0x3fc00000;
+  for (std::size_t at = opclock::slot_offset(opclock::word_slot(0)); at + protocol::slot_bytes <= buffer.size();
+       at += protocol::slot_bytes)
+    std::memcpy(&buffer[at], &one_and_a_half, protocol::slot_bytes);
 }
 
 /// Describes a function from a float to a float, whose results never differ from its reference's.
@@ -134,7 +156,12 @@ CUresult run_fake_kernel(std::string_view cubin, std::string_view kernel, unsign
   }
   protocol::Arguments given;
   std::memcpy(&given, arguments, sizeof given);
-  write_readings(cubin, kernel, blocks, damaged ? 2 * threads : threads, given,
-                 *reinterpret_cast<protocol::Buffer*>(buffer.data()));
+  auto& readings = *reinterpret_cast<protocol::Buffer*>(buffer.data());
+  for (protocol::ClockReading& reading : readings.clock) reading = {.cycles = 200'000, .ns = 100'000};
+  if (given.samples == 0) {
+    write_slots(buffer);
+  } else {
+    write_passes(code_of(cubin, kernel), blocks, damaged ? 2 * threads : threads, given, readings);
+  }
   return CUDA_SUCCESS;
 }

@@ -1,6 +1,6 @@
 # libFuzzer programs, which `./run fuzz` builds with clang and runs. Of the engine they take only the pure stages.
 set(parsers ${jit_sources})
-list(FILTER parsers INCLUDE REGEX "/jit/(request|source|sass|proof)/[^/]+$")
+list(FILTER parsers INCLUDE REGEX "/jit/((request|source|sass|proof)/[^/]+|ptx/module\\.cpp)$")
 list(FILTER parsers EXCLUDE REGEX "/disassembler[^/]*$")
 add_library(parsers STATIC EXCLUDE_FROM_ALL ${parsers} ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 add_dependencies(parsers fork_server)
@@ -9,7 +9,7 @@ target_link_libraries(parsers PUBLIC nlohmann_json::nlohmann_json)
 target_precompile_headers(parsers PRIVATE ${OPCLOCK_COMMON_HEADERS})
 
 add_custom_target(fuzzers)
-foreach(name IN ITEMS elf_fuzzer lines_fuzzer request_fuzzer sass_fuzzer source_fuzzer)
+foreach(name IN ITEMS elf_fuzzer lines_fuzzer ptx_fuzzer request_fuzzer sass_fuzzer source_fuzzer)
   add_executable(${name} EXCLUDE_FROM_ALL ${name}.cpp)
   target_link_libraries(${name} PRIVATE parsers)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)

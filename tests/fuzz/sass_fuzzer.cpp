@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <format>
-#include <memory>
 #include <sstream>
 #include <string>
+#include <tuple>
+#include <vector>
 
 #include "jit/proof/proof.hpp"
 #include "jit/proof/stall_counts.hpp"
@@ -24,18 +25,31 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   auto instructions = parse_listing(listing, code);
   if (!instructions) return 0;
 
-  const auto kernel = std::make_shared<const KernelCode>(std::move(*instructions), 0x210);
-  auto once = find_timed_loop(kernel, {});
-  if (!once) return 0;
-  value_dependence(*once);
-  static_trip_cycles(*once);
-  const Yardstick yardstick = make_yardstick(std::move(*once));
-  for (const Shape shape : {Shape::direct, Shape::pinned, Shape::independent}) {
-    const KernelPlan plan{
-        .shape = shape, .operand_words = yardstick.used_words, .result_words = yardstick.computed_words};
-    if (const auto timed = find_timed_loop(kernel, loop_options(yardstick, plan))) {
-      find_flaw(yardstick, plan, shape == Shape::independent ? Figure::throughput : Figure::latency, *timed);
-    }
+  const auto kernel = make_kernel_code(std::move(*instructions), 0x210);
+  if (!kernel) return 0;
+  // As for the seeds: two operands of one word each, and one result.
+  const PtxModule module{.words = {{.operand = 0}, {.operand = 1}}, .results = {32}};
+  constexpr OperandMask changing = 0b11;
+  std::vector<TimedLoop> loops;
+  for (unsigned number = 0; number < 2; ++number) {
+    auto loop = find_timed_loop(*kernel, number, module, changing);
+    if (!loop) break;
+    value_dependence(*loop);
+    static_trip_cycles(*loop);
+    link_time(*loop);
+    loops.push_back(std::move(*loop));
   }
+  if (loops.empty()) return 0;
+
+  const Reference reference = make_reference(loops.front(), module, changing);
+  std::vector<Claim> pinned;
+  std::vector<Claim> chained;
+  std::vector<Claim> independent;
+  for (unsigned copies = 1; copies <= loops.size(); ++copies) {
+    pinned.push_back({.copies = copies, .sections = copies, .awaits_results = true});
+    chained.push_back({.copies = copies, .joint = Claim::Joint::registers, .depth = copies, .has_guards = true});
+    independent.push_back({.copies = copies, .sections = copies, .joint = Claim::Joint::predicates});
+  }
+  for (const auto& claims : {pinned, chained, independent}) std::ignore = prove(reference, loops, claims);
   return 0;
 }

@@ -8,7 +8,7 @@
 #include "jit/request/request.hpp"
 #include "jit/source/declaration.hpp"
 #include "jit/source/diagnostics.hpp"
-#include "jit/source/problem.hpp"
+#include "jit/source/snippet.hpp"
 
 using namespace opclock;
 
@@ -23,9 +23,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::erase(request.args, "");
   for (const std::string& text : request.args) std::ignore = parse_declaration(text, "args[0]");
 
-  if (const auto problem = make_problem(request, size % 2 == 0 ? Dialect::quick : Dialect::plain)) {
-    compile_error(errors_in_log(log, problem->source));
-    warnings_in_log(log, problem->source);
+  if (const auto snippet = make_snippet(request, size % 2 == 0 ? Dialect::quick : Dialect::plain)) {
+    compile_error(errors_in_log(log, snippet->source));
+    warnings_in_log(log, snippet->source);
+    std::ignore = make_snippet(request, Dialect::quick, names_to_assume(*snippet, log));
   }
   return 0;
 }

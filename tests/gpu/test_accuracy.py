@@ -53,12 +53,18 @@ class OnGpu(GpuCase):
 
     @unittest.skipUnless(NVCC, "there is no nvcc")
     def test_the_stand_alone_file_repeats_the_figures(self):
-        for expr in ("a * b + c", "a / b"):
-            run = self.daemon.run(expr)
-            folder = self.enterContext(tempfile.TemporaryDirectory())
-            build_standalone(self.daemon, run, folder)
-            printed = subprocess.run([Path(folder, "repeat")], capture_output=True, text=True, check=True).stdout
-            print(f"\n{expr}: {printed}")
-            for member, figure in (("latency", "cycles"), ("throughput", "per_cycle_per_sm")):
-                repeated = float(re.search(rf"{member} +([\d.]+)", printed)[1])
-                self.assertAlmostEqual(repeated / run[member][figure], 1, delta=0.03)
+        lookup = {"args": ["int i = lane"], "prelude": "__device__ int table[32];", "setup": "table[lane] = lane;"}
+        for expr, fields in [("a * b + c", {}), ("a / b", {}), ("sincosf(x, &s, &c)", {}), ("table[i]", lookup)]:
+            with self.subTest(expr), tempfile.TemporaryDirectory() as folder:
+                run = self.daemon.run(expr, **fields)
+                _, built = build_standalone(self.daemon, run, folder)
+                self.assertEqual(built.returncode, 0, built.stderr)
+                printed = subprocess.check_output([Path(folder, "repeat")], text=True)
+                print(f"\n{expr}: {printed}")
+                for unit, figure in [
+                    ("cycles", run["latency"]["cycles"]),
+                    ("per cycle per SM", run["throughput"]["per_cycle_per_sm"]),
+                    ("per second", run["throughput"]["per_second"]),
+                ]:
+                    repeated = float(re.search(rf"(\S+) {unit}", printed)[1])
+                    self.assertAlmostEqual(repeated / figure, 1, delta=0.03, msg=unit)

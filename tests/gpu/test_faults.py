@@ -41,7 +41,7 @@ class Faults(GpuCase):
 
     def test_a_huge_array_is_refused(self):
         run = self.then_the_gpu_works("huge array", prelude="__device__ char big[1ull << 38];", setup="big[lane] = 1;")
-        self.assertRegex(run["error"]["message"], "too large|too much")
+        self.assertEqual(run["error"]["code"], "too_much_data")
 
     def test_a_write_past_an_array_changes_no_later_run(self):
         setup = "for (int i = 0; i < 4096; ++i) ((volatile int*)few)[i] = -1;"

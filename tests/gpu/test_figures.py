@@ -1,5 +1,6 @@
 """Figures on a real GPU. Those that are stated in cycles are an H100's, and are skipped on other cards."""
 
+import math
 import sys
 import threading
 from pathlib import Path
@@ -36,11 +37,10 @@ class OnGpu(GpuCase):
                 self.assertAlmostEqual(run["throughput"]["per_cycle_per_sm"] / rate, 0.9925, delta=0.0075)
                 self.assertEqual(run["bound"]["by"], pipe)
 
-    def test_pinned_latency_is_what_the_stall_counts_say(self):
+    def test_latency_is_what_the_stall_counts_say(self):
         for expr, kind in [("(a + b) * (c + d)", "float"), ("a + b", "long long"), ("a < b", "float")]:
             with self.subTest(expr):
                 run = self.daemon.run(expr, type=kind)
-                self.assertEqual(run["latency"]["shape"], "pinned")
                 self.assertAlmostEqual(run["latency"]["cycles"], run["estimate"]["cycles"], delta=0.3)
 
     def test_nanoseconds_follow_the_measured_clock(self):
@@ -49,7 +49,34 @@ class OnGpu(GpuCase):
 
     def test_the_value_is_lane_zeros(self):
         run = self.daemon.run("make_float2(a / b, n)", args=["float a = 3 + lane", "float b = 4", "short n = -7"])
-        self.assertEqual(run["value"], {"result": "{0.75, -7}", "operands": {"a": "3", "b": "4", "n": "-7"}})
+        operands = {"a": "3", "b": "4", "n": "-7"}
+        self.assertEqual(run["value"], {"result": "{0.75, -7}", "operands": operands, "outputs": {}})
+
+    def test_the_value_shows_what_the_code_writes(self):
+        run = self.daemon.run("sincosf(x, &s, &c)", args=["float x = 0.5f"])
+        self.assertTrue(all(figures(run)))
+        value = run["value"]
+        self.assertEqual((value["result"], value["operands"]["x"], set(value["outputs"])), (None, "0.5", {"s", "c"}))
+        self.assertAlmostEqual(float(value["outputs"]["s"]), math.sin(0.5), delta=1e-6)
+        self.assertAlmostEqual(float(value["outputs"]["c"]), math.cos(0.5), delta=1e-6)
+        value = self.daemon.run("x *= 2; y += x; float t = x * y;", args=["float x = 3", "float y = 1"])["value"]
+        self.assertEqual(value["operands"], {"x": "3", "y": "1"})
+        self.assertEqual(value["outputs"], {"x": "6", "y": "7", "t": "42"})
+
+    def test_each_evaluation_starts_from_the_declared_values(self):
+        # Carried over, a factor of 1e6 would take x to sinf's slow path in one evaluation.
+        same, growing = (
+            self.daemon.run("s = sinf(x); x *= by;", args=["float x = 0.5f", f"float by = {by}"]) for by in (1, 1e6)
+        )
+        self.assertEqual(float(growing["value"]["outputs"]["x"]), 5e5)
+        for mine, other in zip(figures(growing), figures(same), strict=True):
+            self.assertAlmostEqual(mine / other, 1, delta=0.005)
+
+    def test_a_conversion_costs_what_its_listing_does(self):
+        self.need_hopper()
+        run = self.daemon.run("__float2half(a)")
+        self.assertEqual((run["sass"]["opcodes"], run["latency"]["sass"]), ({"F2FP": 1}, None))
+        self.assertTrue(3.95 <= run["latency"]["cycles"] <= 6.05, run["latency"])
 
     def test_bank_conflicts_divide_the_rate(self):
         for stride in [2, 8, 32]:

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <format>
 
+#include "jit/compile/assembler.hpp"
 #include "jit/compile/compiler_pool.hpp"
 #include "jit/compile/held_compilers.hpp"
 #include "jit/sass/disassembler.hpp"
@@ -27,6 +28,10 @@ CompileJob job_for(const std::string& expression, const std::string& prelude = "
           .arch = "sm_90"};
 }
 
+std::string ptx_for(CompilerPool& pool, const std::string& expression) {
+  return pool.compile(job_for(expression), {}).get().value().output;
+}
+
 /// The one executable section.
 std::string code_of(const std::string& cubin) {
   Elf64_Ehdr file;
@@ -37,6 +42,12 @@ std::string code_of(const std::string& cubin) {
     if ((section.sh_flags & SHF_EXECINSTR) != 0) return cubin.substr(section.sh_offset, section.sh_size);
   }
   return "";
+}
+
+int status_number(pid_t pid, std::string_view label) {
+  const std::string status = read_file(std::format("/proc/{}/status", pid));
+  const std::size_t at = status.find(label);
+  return at == std::string::npos ? 0 : std::stoi(status.substr(at + label.size()));
 }
 
 const char* const endless_compile = R"(
@@ -50,36 +61,37 @@ template <int M> struct Tree<0, M> { static constexpr int size = 1; };
 
 TEST_SUITE_BEGIN("compiler");
 
-TEST_CASE("a job gives a cubin, or a log that points at the user's line") {
+TEST_CASE("a job gives PTX, or a log that points at the user's line") {
   CompilerPool pool({}, own_headers);
   CHECK(pool.toolkit().version.starts_with("13."));
   CHECK(std::ranges::contains(pool.toolkit().archs, "sm_90"));
 
   CompileJob job = job_for("twice(a) / b");
-  job.want_ptx = true;
   const Compiled good = pool.compile(job, {}).get().value();
-  CHECK(good.cubin.starts_with("\177ELF"));
-  CHECK(good.ptx.contains("div.rn.f32"));
+  CHECK(good.output.contains("div.rn.f32"));
   CHECK(good.log == "");
   CHECK(pool.compile(job, {}).wait_for(std::chrono::seconds(0)) == std::future_status::ready);
 
   job.options.emplace_back("--use_fast_math");
-  CHECK(pool.compile(job, {.background = true}).get().value().ptx.contains("div.approx"));
+  CHECK(pool.compile(job, {.background = true}).get().value().output.contains("div.approx"));
 
   const Compiled bad = pool.compile(job_for("a / nothing"), {}).get().value();
-  CHECK(bad.cubin.empty());
+  CHECK(bad.output.empty());
   CHECK(bad.log.contains("expr(1): error"));
 }
 
 TEST_CASE("an incomplete toolkit is refused with what it lacks") {
   const TemporaryFolder root;
   const std::string nvrtc = write_file(root.path() / "cuda/targets/x86_64-linux/lib/libnvrtc.so.13", "");
+  CHECK_THROWS_WITH(toolkit_around(nvrtc), doctest::Contains("bin/ptxas"));
+  const std::string ptxas = write_file(root.path() / "cuda/bin/ptxas", "");
   CHECK_THROWS_WITH(toolkit_around(nvrtc), doctest::Contains("bin/nvdisasm"));
   const std::string nvdisasm = write_file(root.path() / "cuda/bin/nvdisasm", "");
   CHECK_THROWS_WITH(toolkit_around(nvrtc), doctest::Contains("cuda_fp16.h"));
   write_file(root.path() / "cuda/targets/x86_64-linux/include/cuda_fp16.h", "");
   CHECK_THROWS_WITH(toolkit_around(nvrtc), doctest::Contains("cccl"));
   write_file(root.path() / "cuda/targets/x86_64-linux/include/cccl/cuda/version", "");
+  CHECK(toolkit_around(nvrtc).ptxas == ptxas);
   CHECK(toolkit_around(nvrtc).nvdisasm == nvdisasm);
 }
 
@@ -101,10 +113,10 @@ TEST_CASE("no spelling of #include shows a file outside the toolkit") {
         "#include_next <" + canary + ">", "#line 1 \"" + canary + "\"\nnonsense;", "#include \"" + fifo + "\""}) {
     CAPTURE(line);
     const Compiled compiled = pool.compile(job_for("a", line), {}).get().value();
-    CHECK(compiled.cubin.empty());
+    CHECK(compiled.output.empty());
     CHECK_FALSE(compiled.log.contains("yellow"));
   }
-  CHECK_FALSE(pool.compile(job_for("a", "#include <cuda_fp16.h>"), {}).get().value().cubin.empty());
+  CHECK_FALSE(pool.compile(job_for("a", "#include <cuda_fp16.h>"), {}).get().value().output.empty());
 }
 
 TEST_CASE("a compile bomb fails alone, with its cause") {
@@ -112,15 +124,13 @@ TEST_CASE("a compile bomb fails alone, with its cause") {
     CompilerPool pool(settings, own_headers);
     const CompileResult result = pool.compile(job, {}).get();
     REQUIRE_FALSE(result.has_value());
-    CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().cubin.empty());
+    CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().output.empty());
     return result.error().code;
   };
   CHECK(failure({.compile_timeout_ms = 700}, job_for("Tree<28, 1>::size", endless_compile)) == "compile_timeout");
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // Their heaps are mapped ahead of the limit.
   CHECK(failure({.compile_memory_mb = 100}, job_for("Tree<28, 1>::size", endless_compile)) == "compile_memory");
   CHECK(failure({.compile_memory_mb = 100}, job_for("B(B(B(a)))", endless_compile)) == "compile_memory");
-  CHECK(failure({.compile_memory_mb = 200}, job_for("big[(int)a]", "__device__ char big[1 << 30] = {1};")) ==
-        "compile_memory");
 #endif
   CHECK(failure({}, job_for(std::string(300'000, '(') + "a" + std::string(300'000, ')'))) == "compile_crash");
 }
@@ -131,7 +141,7 @@ TEST_CASE("cancelling ends a compile, and a batch does not hold up a single job"
   const JobControl batch{.stop = stop.get_token(), .background = true};
   auto running = pool.compile(job_for("Tree<28, 1>::size", endless_compile), batch);
   auto waiting = pool.compile(job_for("a"), batch);
-  CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().cubin.empty());
+  CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().output.empty());
   for (const pid_t child : children("opclock-nvrtc")) {
     cpu_set_t cores;
     if (sched_getaffinity(child, sizeof cores, &cores) == 0) CHECK(CPU_COUNT(&cores) == 1);
@@ -145,12 +155,14 @@ TEST_CASE("a compiler process that was killed is replaced") {
   CompilerPool pool({}, own_headers);
   REQUIRE(eventually([] { return children("opclock-nvrtc").size() == 1; }));
   kill(children("opclock-nvrtc").at(0), SIGKILL);
-  CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().cubin.empty());
+  CHECK_FALSE(pool.compile(job_for("a + b"), {}).get().value().output.empty());
 
   const pid_t held = children("opclock-headers").at(0);
   kill(held, SIGKILL);
-  for (const char* expression : {"a - b", "a * b"})
-    CHECK_FALSE(pool.compile(job_for(expression), {}).get().value().cubin.empty());
+  REQUIRE(eventually([] { return children("opclock-headers").empty(); }));
+  // One job may go to its spare, and one finds that it has ended.
+  for (const char* expression : {"a - b", "a * b", "a / b"})
+    CHECK_FALSE(pool.compile(job_for(expression), {}).get().value().output.empty());
   CHECK(children("opclock-headers").at(0) != held);
 }
 
@@ -165,15 +177,15 @@ TEST_CASE("only plain #include lines count as the opening of a source") {
 
 TEST_CASE("a held compiler changes no code or message, and carries nothing between jobs") {
   CompilerProcess process({}, own_headers);
-  HeldCompilers held(process, {});
+  HeldCompilers held(process);
   const auto from_the_top = [&](const CompileJob& job) {
-    return process.finish(process.start(job).value(), job.source, false, {}).value();
+    return process.finish(process.start(job).value(), job.source, {}).value();
   };
   const std::string includes = "#include <cuda_fp16.h>\n";
   const CompileJob job = job_for("__half2float(__half(a) * __half(b))", includes + "#define LEAK 1");
-  const std::string code = code_of(held.compile(job, {}).value().value().cubin);
+  const std::string code = held.compile(job, {}).value().value().output;
   CHECK_FALSE(code.empty());
-  CHECK(code == code_of(from_the_top(job).cubin));
+  CHECK(code == from_the_top(job).output);
 
   const CompileJob wrong = job_for("a", includes + "\nfloat leaked = LEAK;");
   const std::string log = held.compile(wrong, {}).value().value().log;
@@ -189,14 +201,8 @@ TEST_CASE("a held compiler changes no code or message, and carries nothing betwe
 
 TEST_CASE("a held compiler is confined, and each of its copies more so") {
   CompilerPool pool({}, own_headers);
-  CompileJob job = job_for("a + b");
-  job.leads = true;
-  REQUIRE(pool.compile(job, {}).get().has_value());
-  const auto filters = [](pid_t pid) {
-    const std::string status = read_file(std::format("/proc/{}/status", pid));
-    const std::size_t at = status.find("Seccomp_filters:");
-    return at == std::string::npos ? 0 : std::stoi(status.substr(at + 16));
-  };
+  REQUIRE(pool.compile(job_for("a + b"), {}).get().has_value());
+  const auto filters = [](pid_t pid) { return status_number(pid, "Seccomp_filters:"); };
   const int held = filters(children("opclock-headers").at(0));
   CHECK(held == filters(getpid()) + 1);
   CHECK(eventually([&] {
@@ -204,22 +210,62 @@ TEST_CASE("a held compiler is confined, and each of its copies more so") {
   }));
 }
 
-TEST_CASE("held compilers are bounded in number") {
+TEST_CASE("held compilers are bounded in their memory") {
   CompilerPool pool({}, own_headers);
   for (int variant = 0; variant < 20; ++variant) {
     CompileJob job = job_for("a");
     job.options.push_back(std::format("-D_N={}", variant));
-    CHECK_FALSE(pool.compile(job, {}).get().value().cubin.empty());
+    CHECK_FALSE(pool.compile(job, {}).get().value().output.empty());
   }
-  CHECK(children("opclock-headers").size() <= 12);
+  const std::vector<pid_t> held = children("opclock-headers");
+  CHECK(held.size() < 20);
+  int resident_kb = 0;
+  for (const pid_t pid : held) resident_kb += status_number(pid, "VmRSS:");
+  CHECK(resident_kb > 0);
+  CHECK(resident_kb <= 320 * 1024);
+}
+
+TEST_CASE("PTX gives a cubin or a log, with or without a waiting ptxas") {
+  CompilerPool pool({}, own_headers);
+  Assembler assembler({}, pool.toolkit().ptxas);
+  const std::string ptx = ptx_for(pool, "a / b");
+  const Compiled good = assembler.assemble("sm_90", ptx, {}).value();
+  CHECK(good.output.starts_with("\177ELF"));
+  CHECK(good.log == "");
+
+  const Compiled bad = assembler.assemble("sm_90", ptx + "nonsense;", {}).value();
+  CHECK(bad.output.empty());
+  CHECK(bad.log.contains("nonsense"));
+
+  REQUIRE(eventually([] { return children("ptxas").size() == 1; }));
+  const pid_t server = children("ptxas").at(0);
+  CHECK(read_file(std::format("/proc/{}/status", server)).contains("Seccomp:\t2"));
+  kill(server, SIGKILL);
+  // The blank line gets it past the cache.
+  CHECK(code_of(assembler.assemble("sm_90", ptx + "\n", {}).value().output) == code_of(good.output));
+
+  const std::stop_source stop;
+  stop.request_stop();
+  CHECK(assembler.assemble("sm_90", ptx, {.stop = stop.get_token()}).error().code == "cancelled");
+}
+
+TEST_CASE("data that is too large to assemble fails alone, with its cause") {
+  CompilerPool pool({}, own_headers);
+  Assembler assembler({.compile_memory_mb = 200}, pool.toolkit().ptxas);
+  const std::string ptx = ptx_for(pool, "a + b");
+  const CompileResult result = assembler.assemble("sm_90", ptx + ".visible .global .b8 big[1073741824] = {1};\n", {});
+  REQUIRE_FALSE(result.has_value());
+  CHECK(result.error().code == "compile_memory");
+  CHECK_FALSE(assembler.assemble("sm_90", ptx, {}).value().output.empty());
 }
 
 TEST_CASE("machine code is listed from its own first byte, with or without a waiting nvdisasm") {
   CompilerPool pool({}, own_headers);
-  Disassembler disassembler({}, pool.toolkit());
+  Disassembler disassembler({}, pool.toolkit().nvdisasm);
+  Assembler assembler({}, pool.toolkit().ptxas);
   disassembler.expect("sm_90");
-  const std::string division = code_of(pool.compile(job_for("a / b"), {}).get().value().cubin);
-  const std::string sum = code_of(pool.compile(job_for("a + b"), {}).get().value().cubin);
+  const std::string division = code_of(assembler.assemble("sm_90", ptx_for(pool, "a / b"), {}).value().output);
+  const std::string sum = code_of(assembler.assemble("sm_90", ptx_for(pool, "a + b"), {}).value().output);
 
   auto beside = std::async(std::launch::async, [&] { return disassembler.disassemble("sm_90", sum, {}); });
   const std::string listing = disassembler.disassemble("sm_90", division, {}).value();

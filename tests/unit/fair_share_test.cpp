@@ -75,7 +75,7 @@ TEST_CASE("slow compiles hold up nobody else's") {
   const std::stop_source stop;
   auto one = pool.compile(endless_job, {.stop = stop.get_token(), .owner = "one"});
   auto two = pool.compile(endless_job, {.stop = stop.get_token(), .owner = "two"});
-  CHECK_FALSE(pool.compile(quick_job, {.owner = "three"}).get().value().cubin.empty());
+  CHECK_FALSE(pool.compile(quick_job, {.owner = "three"}).get().value().output.empty());
   stop.request_stop();
   CHECK(one.get().error().code == "cancelled");
   CHECK(two.get().error().code == "cancelled");

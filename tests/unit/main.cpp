@@ -1,7 +1,7 @@
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
-#include "jit/process/child_roles.hpp"
+#include "jit/child_roles.hpp"
 
 int main(int argc, char** argv) {
   if (const auto status = opclock::run_child_role(argc, argv)) return *status;

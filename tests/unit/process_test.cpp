@@ -85,7 +85,7 @@ TEST_CASE("a confined process reads what it was given, and changes or reaches no
   const std::string absent = folder.path() / "given/new";
   const pid_t self = getpid();
   for (const SystemCalls calls :
-       {SystemCalls::compiler, SystemCalls::forking_compiler, SystemCalls::disassembler, SystemCalls::gpu_worker}) {
+       {SystemCalls::compiler, SystemCalls::forking_compiler, SystemCalls::tool, SystemCalls::gpu_worker}) {
     CAPTURE(static_cast<int>(calls));
     const Sandbox sandbox{.calls = calls, .readable = {folder.path() / "given"}};
     CHECK(possible(sandbox, [&] { return open(given.c_str(), O_RDONLY) >= 0; }));

@@ -5,10 +5,12 @@
 #include <cstring>
 #include <format>
 #include <random>
+#include <set>
 
 #include "jit/measure/samples.hpp"
-#include "jit/proof/timed_loop.hpp"
 #include "jit/sass/elf.hpp"
+#include "jit/sass/flow_graph.hpp"
+#include "jit/sass/spelling.hpp"
 
 using namespace opclock;
 
@@ -60,6 +62,62 @@ TEST_CASE("each instruction's registers are found, with their widths") {
   CHECK(access_of("HMMA.16816.F32 R4, R8, R12, R4") == "R4 R5 R6 R7 <- R8 R9 R10 R11 R12 R13 R4 R5 R6 R7");
 }
 
+TEST_CASE("wide loads and warpgroup multiplies write all of their destination") {
+  const auto run = [](unsigned first, unsigned count) {
+    std::string names;
+    for (unsigned id = first; id < first + count; ++id) names += std::format("R{} ", id);
+    return names;
+  };
+  const auto writes_of = [](const std::string& line) {
+    const std::string access = access_of(line);
+    return access.substr(0, access.find("<-"));
+  };
+  CHECK(access_of("LDG.E.ENL2.256 R16, R4, desc[UR4][R2.64]") == run(16, 4) + run(4, 4) + "<- R2 R3 memory");
+  CHECK(access_of("STG.E.ENL2.256 desc[UR4][R2.64], R16, R4") ==
+        "memory <- R2 R3 " + run(16, 4) + run(4, 4) + "memory");
+  CHECK(access_of("LDSM.16.M88 R4, [R0]") == "R4 <- R0 memory");
+  CHECK(access_of("LDSM.16.MT88.2 R4, [R0+UR4]") == "R4 R5 <- R0 UR4 memory");
+  CHECK(access_of("LDSM.16.M88.4 R4, [R0+0x200]") == "R4 R5 R6 R7 <- R0 memory");
+  // 128 threads share the 64 x N sums.
+  CHECK(writes_of("HGMMA.64x8x16.F32 R24, gdesc[UR4], RZ, !UPT, gsb0") == run(24, 4));
+  CHECK(writes_of("HGMMA.64x128x16.F16 R24, gdesc[UR4], R24, gsb0") == run(24, 32));
+  CHECK(writes_of("HGMMA.64x256x16.F32.BF16 R24, gdesc[UR4], R24, gsb0") == run(24, 128));
+  const std::string with_a = access_of("HGMMA.64x16x16.F32 R24, R4, gdesc[UR8], R24, gsb0");
+  CHECK(with_a.starts_with(run(24, 8) + "<- " + run(4, 4) + "UR8"));
+  CHECK(with_a.ends_with("R24 R25 R26 R27 R28 R29 R30 R31"));
+}
+
+TEST_CASE("an unknown opcode is an effect, and may read and write all that it names") {
+  CHECK(has_effect(assemble({"NEWOP R1, R2"}).at(0).info.op_class));
+  CHECK_FALSE(has_effect(assemble({"FADD R1, R2, R3"}).at(0).info.op_class));
+  CHECK(access_of("NEWOP R1, P2, R3, [R4]") == "R1 P2 R3 memory <- R1 P2 R3 R4 memory");
+}
+
+TEST_CASE("the spellings of one operation are the same, and no others") {
+  const std::vector<std::vector<std::string>> groups{
+      {"IADD3 R0, R1, R2, RZ", "IMAD.IADD R0, R1, 0x1, R2", "VIADD R0, R1, 0x5", "IADD R0, R1, R2"},
+      {"IMAD R0, R1, R2, R3", "IMAD R0, R1, 0x3, RZ"},
+      {"IMAD.WIDE R0, R1, 0x4, R2"},
+      {"MOV R0, R1", "IMAD.MOV.U32 R0, RZ, RZ, R1"},
+      {"SEL R0, R1, R2, P0", "FSEL R0, R1, R2, P0"},
+      {"HADD2 R0, R1, R2", "HFMA2.MMA R0, R1, 1, 1, R2"},
+      {"ISETP.GE.AND P0, PT, R1, R2, PT", "ISETP.LT.AND P0, PT, R1, R2, PT"},
+      {"FSETP.GE.AND P0, PT, R1, R2, PT"},
+      {"F2F.F16.F32 R0, R1"},
+      {"F2FP.F16.F32.PACK_AB R0, RZ, R1"},
+      {"MUFU.RCP R0, R1"},
+      {"MUFU.RSQ R0, R1"},
+      {"LDS R0, [R1]"},
+      {"LDS.64 R0, [R1]"}};
+  std::set<std::string> operations;
+  for (const auto& group : groups) {
+    const std::vector<Instruction> code = assemble(group);
+    CAPTURE(group[0]);
+    CHECK(operations.insert(operation_of(code.at(0))).second);
+    for (const Instruction& instruction : code) CHECK(operation_of(instruction) == operation_of(code[0]));
+  }
+}
+
 TEST_CASE("moves are told from the arithmetic that spells them") {
   const auto class_of = [](const std::string& line) { return assemble({line}).at(0).info.op_class; };
   CHECK(class_of("IMAD.MOV.U32 R5, RZ, RZ, R4") == OpClass::move);
@@ -67,7 +125,7 @@ TEST_CASE("moves are told from the arithmetic that spells them") {
   CHECK(class_of("IMAD.MOV R5, RZ, RZ, -R4") == OpClass::simple);
   CHECK(class_of("LDC R1, c[0x0][0x28]") == OpClass::move);
   CHECK(class_of("LDC R1, c[0x3][R2]") == OpClass::load);
-  CHECK(class_of("NEWOP R1, R2") == OpClass::other);
+  CHECK(class_of("NEWOP R1, R2") == OpClass::unknown);
 }
 
 TEST_CASE("scheduling bits are decoded") {
@@ -123,6 +181,13 @@ TEST_CASE("disturbed samples are dropped, and too many leave no figure") {
 TEST_CASE("a pass that only seemed long enough does not count") {
   const std::vector<protocol::Pass> passes{{0, 50, 1, 0}, {100, 900'000, 2, 1}, {0, 6400, 64, 1}, {9000, 2600, 64, 1}};
   CHECK(trip_times(passes) == std::vector<double>{100, 0});
+}
+
+TEST_CASE("two loops take the passes in turn") {
+  const std::vector<protocol::Pass> passes{{0, 9, 4, 0},   {0, 9, 4, 0},  {0, 80, 8, 1},
+                                           {0, 160, 8, 1}, {0, 88, 8, 1}, {0, 168, 8, 1}};
+  CHECK(trip_times(passes, 0, 2) == std::vector<double>{10, 11});
+  CHECK(trip_times(passes, 1, 2) == std::vector<double>{20, 21});
 }
 
 TEST_CASE("the clock needs two readings that agree") {

@@ -8,7 +8,7 @@
 #include "jit/request/request.hpp"
 #include "jit/source/declaration.hpp"
 #include "jit/source/headers.hpp"
-#include "jit/source/problem.hpp"
+#include "jit/source/snippet.hpp"
 
 using namespace opclock;
 
@@ -17,7 +17,7 @@ namespace {
 using Strings = std::vector<std::string>;
 
 Strings operands_of(const std::string& expr, const std::string& prelude = "") {
-  return make_problem({.expr = expr, .prelude = prelude}, Dialect::quick).value().operands;
+  return make_snippet({.expr = expr, .prelude = prelude}, Dialect::quick).value().operands;
 }
 
 Error refusal(const char* text) { return parse_request(Json::parse(text)).error(); }
@@ -117,7 +117,7 @@ TEST_CASE("single letters become operands unless something declares them") {
 TEST_CASE("the includes that open a prelude go to the top of the source, however they are typed") {
   const auto top = [](const std::string& prelude) {
     return std::string(
-        leading_includes(make_problem({.expr = "a", .prelude = prelude}, Dialect::quick)->source.text()));
+        leading_includes(make_snippet({.expr = "a", .prelude = prelude}, Dialect::quick)->source.text()));
   };
   const std::string harness = "#include \"opclock.cuh\"\n";
   for (const char* prelude : {"#include <x.h>", "#include<x.h>", "  #  include\t<x.h>  ", "#include <x.h> // why",
@@ -147,17 +147,17 @@ TEST_CASE("any text gives a diagnostic inside it, or source that maps back to it
     const Request request{.expr = "z" + random_text(random, pieces, 6), .prelude = random_text(random, pieces, 6)};
     CAPTURE(request.expr);
     CAPTURE(request.prelude);
-    const auto problem = make_problem(request, Dialect::quick);
-    if (!problem) {
-      const Diagnostic& diagnostic = problem.error().diagnostics.at(0);
+    const auto snippet = make_snippet(request, Dialect::quick);
+    if (!snippet) {
+      const Diagnostic& diagnostic = snippet.error().diagnostics.at(0);
       CHECK(diagnostic.line <=
             1 + std::ranges::count(diagnostic.field == "expr" ? request.expr : request.prelude, '\n'));
       continue;
     }
-    const std::string& source = problem->source.text();
+    const std::string& source = snippet->source.text();
     const auto line =
         2 + std::ranges::count(source.substr(0, source.find("\nz", source.find("opclock_evaluate"))), '\n');
-    const FieldLine origin = problem->source.origin(static_cast<int>(line)).value_or(FieldLine());
+    const FieldLine origin = snippet->source.origin(static_cast<int>(line)).value_or(FieldLine());
     CHECK(origin.field == "expr");
     CHECK(origin.line == 1);
   }

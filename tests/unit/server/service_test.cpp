@@ -45,10 +45,10 @@ TEST_CASE_FIXTURE(TemporaryStore, "a migration keeps the runs, and is applied wh
 
 TEST_CASE_FIXTURE(TemporaryStore, "only the newest claim on a run counts") {
   const std::string id = accept("a");
-  const Claim expired = claim_run(database, false, {""}, -1).value();
+  const RunClaim expired = claim_run(database, false, {""}, -1).value();
   CHECK_FALSE(claim_run(database, false, {""}, 60'000));
   CHECK(release_abandoned(database, false) == 1);
-  const Claim fresh = claim_run(database, false, {""}, 60'000).value();
+  const RunClaim fresh = claim_run(database, false, {""}, 60'000).value();
   CHECK(release_abandoned(database, false) == 0);
 
   CHECK(renew_claims(database, {expired, fresh}, 60'000) == std::set{fresh.ticket});

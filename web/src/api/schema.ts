@@ -236,7 +236,7 @@ export interface components {
     Request: {
       /** @description A C++ expression, or statements that end in return */
       expr: string;
-      /** @description The type of undeclared single-letter names; float by default */
+      /** @description The type of undeclared names that are used as values; float by default */
       type?: string;
       /** @description Operand declarations, one a string */
       args?: string[];
@@ -283,7 +283,7 @@ export interface components {
       } | null;
       /** @description A C++ expression, or statements that end in return */
       expr: string;
-      /** @description The type of undeclared single-letter names; float by default */
+      /** @description The type of undeclared names that are used as values; float by default */
       type?: string;
       /** @description Operand declarations, one a string */
       args?: string[];

@@ -22,7 +22,7 @@ export const VERDICTS = {
   unverified: {
     name: "Unverified",
     tone: "warn",
-    meaning: "It could not be shown that the timing kernels hold this expression, so what is unproved has no figure.",
+    meaning: "No timed kernel passed the proof, so there are no figures. A note says why.",
   },
 };
 

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <format>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "jit/ptx/layout.hpp"
+
+namespace opclock {
+
+/// A value for each word of the operands, or for each result. One without a name is not needed.
+using PtxValues = std::vector<PtxValue>;
+
+struct KernelOptions {
+  unsigned threads = 32;
+  /// The most registers for a thread, where the request limits them.
+  std::optional<unsigned> registers;
+  /// The operands that are loaded anew, linked or fed. The indexes are read from their special registers unless they
+  /// are among these.
+  OperandMask changing = 0;
+  /// It may be launched with a block for each SM.
+  bool whole_gpu = false;
+  /// It lets the host fill an operand's slots.
+  bool takes_given_operand = false;
+  /// It fills the slots of all words, for the host to read.
+  bool shows_values = false;
+  bool has_line_table = false;
+};
+
+/// Writes one kernel around copies of a module's evaluation.
+class KernelWriter {
+ public:
+  /// Where lines go: ahead of all passes, after all passes, or out of line.
+  enum class Place : std::uint8_t { before, after, rare };
+
+  KernelWriter(const PtxModule& module, const KernelOptions& options) : module_(module), options_(options) {}
+  KernelWriter(const KernelWriter&) = delete;
+
+  template <class... Args>
+  void add(std::format_string<Args...> line, Args&&... args) {
+    std::format_to(std::back_inserter(*text_), line, std::forward<Args>(args)...);
+    text_->push_back('\n');
+  }
+  void at(Place place, const std::function<void()>& write);
+  /// Adds a loop, with what is to follow it before the clock is read. With two, passes take them in turn.
+  void loop(const std::function<void()>& write_trip, const std::function<void()>& write_tail = {});
+  void fence(Fence fence, unsigned number = 0);
+
+  PtxValue new_register(unsigned bits);
+  std::string new_label();
+  /// Between sizes: a predicate is a value that is not 0, and a half is the low part of a register.
+  void move(const PtxValue& to, const PtxValue& from);
+  /// A predicate whose value ptxas cannot know, but which it knows the lanes to share.
+  PtxValue opaque_predicate(bool value);
+
+  void load(const PtxValue& value, unsigned word);
+  /// Loads `words` into new registers of `operands`. A half gets all of a register.
+  void load(PtxValues& operands, std::span<const unsigned> words);
+  /// Loads the words that the evaluation reads, of the operands in `mask`, but for those in `except`.
+  PtxValues load_operands(OperandMask mask, std::span<const unsigned> except = {});
+  void store(const PtxValue& value, unsigned slot);
+
+  /// Waits until the thread's stores have arrived, for its block or for the whole GPU.
+  void release(bool to_gpu);
+
+  /// Pastes the evaluation, and returns its results.
+  PtxValues evaluate(const PtxValues& operands);
+
+  /// Makes `word` a value that ptxas has not seen, by one PRMT for each register that keeps its bits but waits for
+  /// `after`. ptxas cannot merge a PRMT with the user's logic, as it would a LOP3.
+  void link(const PtxValue& word, protocol::WordType type, std::span<const PtxValue> after);
+  /// The 32-bit registers that stand for a result in a link.
+  PtxValues registers_of(const PtxValue& result);
+
+  /// The kernel, which times its loops in passes.
+  std::string timed_kernel();
+  /// The kernel, which runs its loop and no more.
+  std::string plain_kernel();
+
+ private:
+  void paste(const Pieces& pieces, const std::function<void(const Piece&)>& fill);
+  std::string prepare();
+  std::string kernel(const std::string& body);
+  std::string& text_at(Place place) { return places_.at(static_cast<std::size_t>(place)); }
+
+  const PtxModule& module_;
+  KernelOptions options_;
+  std::array<std::string, 3> places_;
+  std::vector<std::string> loops_;
+  std::string* text_ = places_.data();
+  unsigned registers_ = 0;
+  unsigned labels_ = 0;
+};
+
+/// The kernel that reads the SM's clock. `target` is a module's.
+std::string clock_kernel(std::string_view target);
+
+}  // namespace opclock

@@ -1,0 +1,299 @@
+#include "jit/source/snippet.hpp"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+
+#include "jit/source/declaration.hpp"
+#include "jit/source/diagnostics.hpp"
+#include "jit/source/headers.hpp"
+#include "jit/source/names.hpp"
+#include "templates/protocol.h"
+
+namespace opclock {
+namespace {
+
+/// The request's code, split into tokens and declarations.
+struct Parsed {
+  Tokens expr;
+  Tokens prelude;
+  Tokens setup;
+  std::vector<Declaration> declarations;
+  PreludeNames prelude_names;
+  Names used;
+  /// Macros from flags, the sweep and the fields.
+  Names macros;
+  Names undeclared;
+};
+
+std::vector<std::pair<std::string, std::string>> request_macros(const Request& request) {
+  std::vector<std::pair<std::string, std::string>> macros;
+  for (const std::string& flag : request.flags) {
+    if (!flag.starts_with("-D")) continue;
+    const std::size_t equals = flag.find('=');
+    macros.emplace_back(flag.substr(2, equals - 2), equals == std::string::npos ? "1" : flag.substr(equals + 1));
+  }
+  for (const SweepAxis& axis : request.sweep) {
+    std::erase_if(macros, [&](const auto& macro) { return macro.first == axis.name; });
+    macros.emplace_back(axis.name, axis.values.at(0));
+  }
+  return macros;
+}
+
+std::expected<Parsed, Diagnostic> parse_fields(const Request& request) {
+  Parsed parsed;
+  std::optional<Diagnostic> problem;
+  const auto split = [&](std::string_view text, const std::string& field) {
+    auto tokens = tokenize(text, field);
+    if (!tokens && !problem) problem = tokens.error();
+    for (const Token& token : tokens.value_or(Tokens())) {
+      if (token.kind == TokenKind::identifier) parsed.used.emplace(token.text);
+      if (token.kind != TokenKind::directive) continue;
+      for (const Token& word : tokenize(token.text.substr(1), field).value_or(Tokens())) parsed.used.emplace(word.text);
+    }
+    parsed.macros.merge(macro_names(tokens.value_or(Tokens())));
+    return tokens.value_or(Tokens());
+  };
+  parsed.expr = split(request.expr, "expr");
+  parsed.prelude = split(request.prelude, "prelude");
+  parsed.setup = split(request.setup, "setup");
+  split(request.type, "type");
+  for (const auto& [name, value] : request_macros(request)) {
+    // What a macro's value names is an operand if the macro itself stands for a value.
+    const Tokens words = split(value, "flags");
+    if (undeclared_names(parsed.expr).contains(name)) parsed.undeclared.merge(undeclared_names(words));
+    parsed.macros.insert(name);
+  }
+  for (std::size_t at = 0; at < request.args.size(); ++at) {
+    const std::string field = std::format("args[{}]", at);
+    if (split(request.args[at], field).empty()) continue;
+    auto declaration = parse_declaration(request.args[at], field);
+    if (!declaration) return std::unexpected(declaration.error());
+    parsed.declarations.push_back(std::move(*declaration));
+  }
+  if (problem) return std::unexpected(*problem);
+  while (!parsed.expr.empty() && parsed.expr.back().is(";")) parsed.expr.pop_back();
+  if (parsed.expr.empty()) return std::unexpected(Diagnostic{"expr", 1, 1, "there is no code here"});
+  parsed.prelude_names = prelude_names(parsed.prelude);
+  parsed.undeclared.merge(undeclared_names(parsed.expr));
+  return parsed;
+}
+
+/// Declares the single letters and the `assumed` names, and returns the other names that may need it.
+Names declare_missing(Parsed& parsed, const Names& assumed) {
+  Names others;
+  for (const std::string& name : parsed.undeclared) {
+    if (parsed.macros.contains(name) || parsed.prelude_names.declared.contains(name) ||
+        std::ranges::contains(parsed.declarations, name, &Declaration::name))
+      continue;
+    if (name.size() == 1 || assumed.contains(name)) {
+      parsed.declarations.push_back({.field = "type", .text = name, .name = name, .has_type = false});
+    } else if (name != "lane" && !name.starts_with("__") && !name.starts_with("opclock")) {
+      others.insert(name);
+    }
+  }
+  return others;
+}
+
+/// A directive up to the end of the header's name, if it includes one and at most a comment follows. Otherwise empty.
+std::string_view include_directive(std::string_view text) {
+  const auto after_blanks = [&](std::size_t at) { return std::min(text.find_first_not_of(" \t", at), text.size()); };
+  constexpr std::string_view word = "include";
+  if (!text.starts_with('#') || text.contains('\n') || !text.substr(after_blanks(1)).starts_with(word)) return "";
+  const std::size_t open = after_blanks(after_blanks(1) + word.size());
+  if (open == text.size() || (text[open] != '<' && text[open] != '"')) return "";
+  const std::size_t close = text.find(text[open] == '<' ? '>' : '"', open + 1);
+  if (close == std::string_view::npos) return "";
+  const std::string_view rest = text.substr(after_blanks(close + 1));
+  return rest.empty() || rest.starts_with("//") || rest.starts_with("/*") ? text.substr(0, close + 1) : "";
+}
+
+/// The needed headers, then the includes that open the prelude, which are blanked there. Includes at the very top of
+/// the source are parsed once for all compiles.
+SourceText includes(const Parsed& parsed, std::string& prelude) {
+  Names declared = parsed.prelude_names.declared;
+  declared.insert(parsed.macros.begin(), parsed.macros.end());
+  for (const Declaration& declaration : parsed.declarations) declared.insert(declaration.name);
+  SourceText text;
+  for (const std::string& header : headers_needed(parsed.used, declared))
+    text.add(std::format("#include <{}>\n", header));
+  for (const Token& token : parsed.prelude) {
+    if (token.text.starts_with("#pragma once")) continue;
+    const std::string_view directive = include_directive(token.text);
+    if (directive.empty()) break;
+    text.add_field("prelude", std::format("#include {}", directive.substr(directive.find_first_of("<\""))),
+                   diagnostic_at(prelude, token.offset, "", "").line);
+    prelude.replace(token.offset, directive.size(), directive.size(), ' ');
+  }
+  return text;
+}
+
+SourceText declare(const Request& request, const Parsed& parsed, const Declaration& declaration, bool split) {
+  SourceText text;
+  if (!declaration.has_type) text.add_field("type", request.type);
+  if (declaration.field == "type") {
+    text.add(declaration.text);
+  } else {
+    text.add_field(declaration.field, declaration.text);
+  }
+  if (declaration.has_initialiser || declaration.is_constexpr) return text.add(";\n");
+  const auto position =
+      std::ranges::count_if(parsed.declarations, [&](const auto& other) { return other.name < declaration.name; });
+  if (declaration.is_array)
+    return text.add(std::format(" = {{}}; opclock_fill<{}>({}, {});\n", split, declaration.name, position));
+  return text.add(std::format(" = opclock_ordinary<{}, decltype({})>({});\n", split, declaration.name, position));
+}
+
+std::string each_operand(const Snippet& snippet, std::format_string<const std::size_t&, const std::string&> format) {
+  std::string list;
+  for (std::size_t at = 0; at < snippet.operands.size(); ++at)
+    list += std::format(format, std::as_const(at), snippet.operands[at]);
+  return list;
+}
+
+SourceText body(const Request& request, const Parsed& parsed, const Snippet& snippet, const SourceText& constants) {
+  SourceText text = each_operand(snippet,
+                                 "const auto opclock_{0} = opclock_write_back<{0}>(opclock_list, "
+                                 "&reinterpret_cast<const volatile char&>({1}));\n");
+  text.add(constants);
+  if (!snippet.declared.empty()) {
+    return text.add("{\n")
+        .add_field("expr", request.expr)
+        .add(std::format("; return opclock_declared({});}}", snippet.declared));
+  }
+  if (is_statements(parsed.expr)) return text.add("{\n").add_field("expr", request.expr).add(";}");
+  const Token& last = parsed.expr.back();
+  return text.add("return (\n").add_field("expr", request.expr.substr(0, last.offset + last.text.size())).add(");");
+}
+
+/// Macros with reserved names configure the toolkit's headers, so they go to the compiler. The rest are defined after
+/// the headers, which they could otherwise break.
+bool configures_headers(std::string_view name) {
+  return name.starts_with('_') || name.starts_with("CUDA_") || name == "NDEBUG";
+}
+
+/// CUB's headers name types of the device runtime, which `--minimal` leaves out.
+bool includes_cub(const Tokens& prelude) {
+  return std::ranges::any_of(prelude, [](const Token& token) {
+    const std::string_view directive = include_directive(token.text);
+    return directive.contains("<cub/") || directive.contains("\"cub/");
+  });
+}
+
+void choose_options(const Request& request, const Parsed& parsed, Dialect dialect, Snippet& snippet) {
+  snippet.options = {"-default-device", "--device-int128", "--minimal", "--std=c++17", "-lineinfo"};
+  if (dialect == Dialect::plain || includes_cub(parsed.prelude)) std::erase(snippet.options, "--minimal");
+  if (dialect == Dialect::plain)
+    std::ranges::replace(snippet.options, std::string("--std=c++17"), std::string("--std=c++20"));
+  for (const std::string& flag : request.flags) {
+    if (flag.starts_with("--maxrregcount=")) {
+      snippet.register_limit = std::stoul(flag.substr(flag.find('=') + 1));
+    } else if (!flag.starts_with("-D")) {
+      // NVRTC refuses an option that is given twice; the last one holds.
+      const std::string name = flag.substr(0, flag.find('='));
+      std::erase_if(snippet.options, [&](const std::string& option) { return option.starts_with(name); });
+      snippet.options.push_back(flag);
+    }
+  }
+  for (const auto& [name, value] : request_macros(request)) {
+    if (configures_headers(name)) snippet.options.push_back(std::format("-D{}={}", name, value));
+  }
+}
+
+SourceText snippet_source(const Request& request, const Parsed& parsed, const Snippet& snippet, bool split) {
+  SourceText declarations;
+  SourceText constants;
+  for (const std::string_view name : {"lane", "uniform", "random_bits"}) {
+    if (parsed.prelude_names.declared.contains(name) && !parsed.macros.contains(name))
+      declarations.add(std::format("using ::{};\n", name));
+  }
+  SourceText setup = declarations;
+  for (const Declaration& declaration : parsed.declarations) {
+    const SourceText text = declare(request, parsed, declaration, split);
+    declarations.add(text);
+    if (declaration.is_constexpr) constants.add(text);
+  }
+  if (snippet.has_setup) setup.add(constants).add("{\n").add_field("setup", request.setup).add(";}");
+
+  std::string defines;
+  std::string undefines;
+  std::string escapes;
+  for (const auto& [name, value] : request_macros(request)) {
+    if (!configures_headers(name)) defines += std::format("#define {} {}\n", name, value);
+  }
+  for (const std::string& name : parsed.macros) undefines += std::format("#undef {}\n", name);
+  for (const std::string& name : parsed.prelude_names.shared_variables)
+    escapes += std::format("opclock::escape(&::{}); ", name);
+  const std::string operands = each_operand(snippet, ", opclock_operand<{0}, decltype({1})>({1})");
+  std::string prelude = request.prelude;
+  const SourceText included = includes(parsed, prelude);
+  return fill_template(
+      "templates/snippet.cu",
+      {{"includes", included},
+       {"defines", defines},
+       {"prelude", SourceText().add_field("prelude", prelude)},
+       {"setup", setup},
+       {"declarations", declarations},
+       {"operands", operands.substr(std::min<std::size_t>(2, operands.size()))},
+       {"result",
+        snippet.fed ? std::format("opclock_plain<opclock_parameter<opclock_operand_list, {}>>", *snippet.fed) : "auto"},
+       {"parameters", each_operand(snippet, ", opclock_parameter<opclock_operand_list, {}> {}")},
+       {"body", body(request, parsed, snippet, constants)},
+       {"undefines", undefines},
+       {"split", std::format("{}", split)},
+       {"escapes", escapes},
+       {"arguments", each_operand(snippet, ", opclock::get<{0}>(list)")}});
+}
+
+}  // namespace
+
+std::expected<Snippet, Error> make_snippet(const Request& request, Dialect dialect, const Names& assumed) {
+  auto parsed = parse_fields(request);
+  if (!parsed) return std::unexpected(compile_error({parsed.error()}));
+
+  Snippet snippet{.unknown_names = declare_missing(*parsed, assumed),
+                  .declared = last_declared_names(parsed->expr) | std::views::join_with(std::string_view(", ")) |
+                              std::ranges::to<std::string>(),
+                  .mentions_shared = parsed->used.contains("__shared__"),
+                  .has_setup = !parsed->setup.empty()};
+  for (const Declaration& declaration : parsed->declarations) {
+    if (declaration.is_constexpr) continue;
+    if (declaration.name == request.feed) snippet.fed = snippet.operands.size();
+    snippet.operands.push_back(declaration.name);
+    if (declaration.field == "type") snippet.assumed.insert(declaration.name);
+  }
+  if (snippet.operands.size() > protocol::max_operands) {
+    return std::unexpected(
+        compile_error({{"expr", 1, 1,
+                        std::format("there are {} operands; the limit is {}. Group some in a struct or an array",
+                                    snippet.operands.size(), protocol::max_operands)}}));
+  }
+  if (!request.feed.empty() && !snippet.fed && !snippet.unknown_names.contains(request.feed))
+    return std::unexpected(not_fed(request));
+  choose_options(request, *parsed, dialect, snippet);
+  snippet.source = snippet_source(request, *parsed, snippet, dialect == Dialect::quick);
+  return snippet;
+}
+
+Error not_fed(const Request& request) {
+  return compile_error({{"feed", 1, 1, std::format("{} is not an operand that can change", request.feed)}});
+}
+
+Names names_to_assume(const Snippet& snippet, std::string_view log) {
+  // The math library has functions of these names, which people use for numbers too.
+  static constexpr std::array<std::string_view, 9> taken{"j0", "j1", "jn", "y0", "y1", "yn", "min", "max", "norm"};
+  Names names;
+  for (const std::string& name : snippet.unknown_names) {
+    if (std::ranges::contains(taken, name) || log.contains(std::format("identifier \"{}\" is undefined", name)))
+      names.insert(name);
+  }
+  return names;
+}
+
+unsigned register_budget(const Snippet& snippet, unsigned threads) {
+  constexpr unsigned registers_in_sm = 65536;
+  constexpr unsigned registers_in_thread = 255;
+  return std::min(snippet.register_limit.value_or(registers_in_thread), registers_in_sm / threads);
+}
+
+}  // namespace opclock

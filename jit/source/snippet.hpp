@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <expected>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jit/request/request.hpp"
+#include "jit/source/names.hpp"
+#include "jit/source/source_text.hpp"
+
+namespace opclock {
+
+/// A request as CUDA source: the struct `opclock_snippet`, which the kernel templates take.
+struct Snippet {
+  SourceText source;
+  /// The operands that exist at run time, and those of them that nothing declared.
+  std::vector<std::string> operands;
+  Names assumed;
+  /// Names that are used as values. Only the compiler knows whether a header declares them.
+  Names unknown_names;
+  /// The variables of a last declaration, which are the result: "s, c".
+  std::string declared;
+  std::optional<unsigned> fed;
+  std::vector<std::string> options;
+  std::optional<unsigned> register_limit;
+  bool mentions_shared = false;
+  bool has_setup = false;
+};
+
+/// How much the source assumes. `quick` is C++17, as for nvcc; it splits structs into members, and leaves textures and
+/// the device runtime out of the compiler's built-in header. What fails to compile that way is tried again as `plain`,
+/// which is C++20 and does neither.
+enum class Dialect : std::uint8_t { quick, plain };
+
+/// Undeclared single letters are operands, and so are the `assumed` names. The error is a "compile_error" that is clear
+/// from the text alone.
+std::expected<Snippet, Error> make_snippet(const Request& request, Dialect dialect, const Names& assumed = {});
+
+/// The error for a `feed` that names no operand.
+Error not_fed(const Request& request);
+
+/// The unknown names that a failed compile shows to be undeclared.
+Names names_to_assume(const Snippet& snippet, std::string_view log);
+
+/// The registers that a thread may use in a block of `threads`.
+unsigned register_budget(const Snippet& snippet, unsigned threads);
+
+}  // namespace opclock
