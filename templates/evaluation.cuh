@@ -54,8 +54,8 @@ template <class Snippet> OPCLOCK_INLINE void prepare() {
   });
 }
 
-/// `Fed` says that the result is the next value of an operand.
-template <class Snippet, bool Fed> OPCLOCK_INLINE void evaluate() {
+/// `Fed` says that the result is the next value of an operand. `Carried` has a bit for each that keeps its own.
+template <class Snippet, bool Fed, unsigned long long Carried> OPCLOCK_INLINE void evaluate() {
   constexpr bool split = Snippet::opclock_split;
   Snippet::opclock_escape();
   typename Snippet::opclock_list list;
@@ -72,7 +72,7 @@ template <class Snippet, bool Fed> OPCLOCK_INLINE void evaluate() {
   }
   list.each_member([](auto& operand) {
     using Operand = Plain<decltype(operand)>;
-    if constexpr (!Operand::is_constant) each_word<split>(operand.held.value, Output<Operand::index, false>{});
+    if constexpr (!Operand::is_constant) each_word<split>(operand.held.value, Output<Operand::index, (Carried >> Operand::index & 1) != 0>{});
   });
   asm volatile("// opclock end" ::: "memory");
 }

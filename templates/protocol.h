@@ -59,6 +59,18 @@ struct Buffer {
   unsigned long long arrivals;
 };
 
+/// What a tensor map is encoded from. Dimension 0 is the innermost.
+struct Tiling {
+  const void* array;
+  unsigned rank;
+  unsigned element_bytes;
+  unsigned swizzle_bytes;
+  /// A WordType; `bits8` stands for unsigned integers of any size.
+  unsigned element_type;
+  unsigned extents[5];
+  unsigned tile[5];
+};
+
 /// After the Buffer, each thread has a row of slots: one for the harness, then one for each word of the operands and
 /// of the results. Values pass through them so that the compiler sees none.
 constexpr unsigned slot_bytes = 8;

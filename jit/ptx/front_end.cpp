@@ -63,9 +63,11 @@ std::expected<Program, Error> run_front_end(const Toolchain& tools, const Reques
     std::string log;
     auto ptx = tools.compile(
         *snippet,
-        fill_template("templates/evaluation_kernels.cu", {{"fed", std::format("{}", snippet->fed.has_value())}}), log);
+        fill_template("templates/evaluation_kernels.cu", {{"fed", std::format("{}", snippet->fed.has_value())},
+                                                          {"carried", std::to_string(snippet->carried)}}),
+        log);
     if (ptx) {
-      if (!request.feed.empty() && !snippet->fed) return std::unexpected(not_fed(request));
+      if (auto error = missing_operand(request, *snippet)) return std::unexpected(std::move(*error));
       if (auto error = too_much_data(*ptx)) return std::unexpected(std::move(*error));
       auto module = parse_module(*ptx, static_cast<unsigned>(snippet->operands.size()));
       if (!module) return std::unexpected(never_returns());

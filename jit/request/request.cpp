@@ -22,9 +22,9 @@ constexpr std::size_t max_line_bytes = 256;
 constexpr std::size_t max_name_bytes = 64;
 constexpr std::size_t max_list_items = 32;
 
-constexpr std::array<std::string_view, 15> request_fields{"expr",  "type", "args",   "prelude",  "setup",
-                                                          "flags", "feed", "sweep",  "accuracy", "explain",
-                                                          "gpu",   "arch", "author", "title",    "tags"};
+constexpr auto request_fields = std::to_array<std::string_view>(
+    {"expr", "type", "args", "prelude", "setup", "flags", "feed", "carry", "threads", "cluster", "shared_bytes",
+     "sweep", "accuracy", "explain", "gpu", "arch", "author", "title", "tags"});
 constexpr std::array<std::string_view, 2> accuracy_fields{"reference", "over"};
 
 /// Unwinds the parse; parse_request turns it into a value.
@@ -167,6 +167,54 @@ std::vector<SweepAxis> parse_sweep(const Json& sweep) {
   return axes;
 }
 
+/// What no GPU can launch is refused here; what this architecture or this code cannot, once it is compiled.
+unsigned parse_launch_size(std::string_view field, std::string_view text) {
+  const unsigned least = field == "shared_bytes" ? 0 : 1;
+  const unsigned most = field == "threads" ? 1024 : field == "cluster" ? 16 : 1U << 20U;
+  unsigned size = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), size);
+  if (error != std::errc() || end != text.end() || size < least || size > most)
+    refuse(std::format("{} must be a whole number from {} to {}, not {}", field, least, most, quoted_text(text)));
+  return size;
+}
+
+/// A size with several values is an axis of the sweep.
+void parse_launch_and_sweep(const Json& body, Request& request) {
+  const Json* given = member(body, "sweep");
+  Json sweep = given == nullptr ? Json::object() : *given;
+  for (const std::string_view field : launch_fields) {
+    const Json* size = member(body, field);
+    if (size == nullptr || *size == "" || !sweep.is_object()) continue;
+    if (sweep.contains(field)) refuse(std::format("{} is both given and swept", field));
+    const Json values = size->is_string() || size->is_array() ? listed_values(*size, field, true) : Json{*size};
+    if (values.size() == 1) {
+      request.launch.emplace(
+          field, parse_launch_size(field, values[0].is_string() ? values[0].get<std::string>() : values[0].dump()));
+    } else {
+      sweep[field] = values;
+    }
+  }
+  request.sweep = parse_sweep(sweep);
+  for (const SweepAxis& axis : request.sweep) {
+    if (!std::ranges::contains(launch_fields, axis.name)) continue;
+    for (const std::string& value : axis.values) parse_launch_size(axis.name, value);
+  }
+}
+
+/// Names in an array, or in strings with commas.
+std::vector<std::string> parse_carry(const Json& body) {
+  const Json* given = member(body, "carry");
+  const Json fields{{"carry", given == nullptr ? Json() : given->is_string() ? Json{*given} : *given}};
+  std::vector<std::string> names;
+  for (const std::string& list : list_field(fields, "carry", clean_line, max_line_bytes)) {
+    for (const std::string name : listed_values(list, "carry", false)) {
+      if (!is_identifier(name)) refuse(std::format("carry must name operands, not {}", quoted_text(name)));
+      if (!std::ranges::contains(names, name)) names.push_back(name);
+    }
+  }
+  return names;
+}
+
 AccuracyRequest::Range parse_range(const std::string& name, const Json& list) {
   if (!is_identifier(name)) refuse(std::format("accuracy.over {} must name an operand", quoted_text(name)));
   const std::string field = "accuracy.over." + name.substr(0, max_name_bytes);
@@ -212,7 +260,8 @@ Request parse_or_refuse(const Json& body) {
   request.flags = parse_flags(body);
   request.feed = text_field(body, "feed", clean_line, max_name_bytes);
   if (!request.feed.empty() && !is_identifier(request.feed)) refuse("feed must be the name of an operand");
-  if (const Json* sweep = member(body, "sweep")) request.sweep = parse_sweep(*sweep);
+  request.carry = parse_carry(body);
+  parse_launch_and_sweep(body, request);
   if (const Json* accuracy = member(body, "accuracy")) request.accuracy = parse_accuracy(*accuracy);
   request.explain = list_field(body, "explain", clean_line, max_name_bytes);
   for (const std::string& topic : request.explain) {
@@ -263,6 +312,13 @@ std::vector<Request> expand_sweep(const Request& request) {
   return runs;
 }
 
+std::optional<unsigned> launch_size(const Request& request, std::string_view field) {
+  if (const auto given = request.launch.find(field); given != request.launch.end()) return given->second;
+  const auto axis = std::ranges::find(request.sweep, field, &SweepAxis::name);
+  if (axis == request.sweep.end()) return std::nullopt;
+  return static_cast<unsigned>(std::stoul(axis->values.at(0)));
+}
+
 Json to_json(const Request& request) {
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   Json sweep;
@@ -275,14 +331,17 @@ Json to_json(const Request& request) {
     for (const auto& range : request.accuracy->over)
       accuracy["over"][range.operand] = {bound_json(range.low), bound_json(range.high)};
   }
-  return {{"expr", request.expr},          {"type", request.type},
-          {"args", request.args},          {"prelude", request.prelude},
-          {"setup", request.setup},        {"flags", request.flags},
-          {"feed", or_null(request.feed)}, {"sweep", sweep},
-          {"accuracy", accuracy},          {"explain", request.explain},
-          {"gpu", or_null(request.gpu)},   {"arch", or_null(request.arch)},
-          {"author", request.author},      {"title", request.title},
-          {"tags", request.tags}};
+  Json json{{"expr", request.expr},          {"type", request.type},
+            {"args", request.args},          {"prelude", request.prelude},
+            {"setup", request.setup},        {"flags", request.flags},
+            {"feed", or_null(request.feed)}, {"sweep", sweep},
+            {"accuracy", accuracy},          {"explain", request.explain},
+            {"gpu", or_null(request.gpu)},   {"arch", or_null(request.arch)},
+            {"author", request.author},      {"title", request.title},
+            {"tags", request.tags}};
+  if (!request.carry.empty()) json["carry"] = request.carry;
+  for (const auto& [field, size] : request.launch) json[field] = size;
+  return json;
 }
 
 }  // namespace opclock

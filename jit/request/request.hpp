@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <expected>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,6 +34,9 @@ struct SweepAxis {
   std::vector<std::string> values;
 };
 
+/// The names of the fields that size a launch. A sweep axis of such a name sets that field.
+inline constexpr std::array<std::string_view, 3> launch_fields{"threads", "cluster", "shared_bytes"};
+
 /// A request with clean text and every default filled in.
 struct Request {
   std::string expr;
@@ -41,6 +46,9 @@ struct Request {
   std::string setup;
   std::vector<std::string> flags;
   std::string feed;
+  std::vector<std::string> carry;
+  /// Those of `launch_fields` that are given and not swept.
+  std::map<std::string, unsigned, std::less<>> launch;
   std::vector<SweepAxis> sweep;
   std::optional<AccuracyRequest> accuracy;
   /// Extra measurements: "operands" (latency from each operand), "parallelism" (throughput by warps and chains).
@@ -59,6 +67,9 @@ bool is_request_field(std::string_view name);
 
 /// One request for each combination of the sweep, each with a single value on every axis.
 std::vector<Request> expand_sweep(const Request& request);
+
+/// One of `launch_fields`, as given or as the expanded sweep sets it.
+std::optional<unsigned> launch_size(const Request& request, std::string_view field);
 
 /// The inverse of parse_request.
 Json to_json(const Request& request);

@@ -51,9 +51,17 @@ struct Sass {
 
 constexpr About about_spread{"How far the samples lie apart, as a share of the figure"};
 constexpr About about_margin{"How far the harness may have moved the figure, as a share of it"};
+constexpr About about_counted{.text = "For the whole GPU, counted from the SASS", .presence = Presence::newer};
 constexpr About about_own_sass{
     .text = "The figure's own listing, where its timed kernel has other instructions than the run's sass",
     .presence = Presence::newer};
+
+/// The least and the greatest latency among the places in memory where the data was put.
+struct Range {
+  double OPCLOCK_MEMBER(low_cycles);
+  double OPCLOCK_MEMBER(high_cycles);
+  unsigned OPCLOCK_MEMBER(placements);
+};
 
 struct Latency {
   double OPCLOCK_MEMBER(cycles);
@@ -64,6 +72,8 @@ struct Latency {
   unsigned OPCLOCK_MEMBER(samples);
   unsigned OPCLOCK_MEMBER(dropped);
   std::string OPCLOCK_MEMBER(kind, .words = "dependent back_to_back");
+  std::optional<Range> OPCLOCK_MEMBER(range, .text = "Where cycles is the mean over placements of the data",
+                                      .presence = Presence::newer);
   std::optional<Sass> OPCLOCK_MEMBER(sass, about_own_sass);
 };
 
@@ -75,8 +85,33 @@ struct Throughput {
   std::string OPCLOCK_MEMBER(shape, "The kernel that was timed");
   unsigned OPCLOCK_MEMBER(samples);
   unsigned OPCLOCK_MEMBER(dropped);
-  unsigned OPCLOCK_MEMBER(threads);
+  unsigned OPCLOCK_MEMBER(threads, "On one SM, in all of its blocks");
+  std::optional<double> OPCLOCK_MEMBER(flops_per_second, about_counted);
+  std::optional<double> OPCLOCK_MEMBER(bytes_per_second, about_counted);
   std::optional<Sass> OPCLOCK_MEMBER(sass, about_own_sass);
+};
+
+struct Launch {
+  unsigned OPCLOCK_MEMBER(threads, "In a block");
+  unsigned OPCLOCK_MEMBER(cluster, "Blocks in a cluster; 1 for none");
+  unsigned OPCLOCK_MEMBER(shared_bytes, "Dynamic shared memory");
+  bool OPCLOCK_MEMBER(same_blocks,
+                      "Whether throughput is for blocks of this size too. Otherwise the code does not meet other "
+                      "warps, and its throughput is for one block that is as large as fits");
+};
+
+struct LevelLatency {
+  double OPCLOCK_MEMBER(cycles);
+  double OPCLOCK_MEMBER(ns);
+  std::optional<Range> OPCLOCK_MEMBER(range);
+};
+
+struct Memory {
+  std::string OPCLOCK_MEMBER(served_by, .text = "Where the global accesses of the main figures were served",
+                             .words = "L1 L2 DRAM");
+  std::optional<LevelLatency> OPCLOCK_MEMBER(l1, "The latency with the data at that level, if it can be served there");
+  std::optional<LevelLatency> OPCLOCK_MEMBER(l2);
+  std::optional<LevelLatency> OPCLOCK_MEMBER(dram);
 };
 
 struct Estimate {
@@ -92,7 +127,7 @@ struct Value {
 };
 
 struct ValueCase {
-  std::string OPCLOCK_MEMBER(class_, "Such as zero or denormal");
+  std::string OPCLOCK_MEMBER(class_, "Such as zero or denormal; or later, for data that the code has changed");
   std::string OPCLOCK_MEMBER(operand);
   std::string OPCLOCK_MEMBER(value);
   double OPCLOCK_MEMBER(cycles);
@@ -182,6 +217,10 @@ struct Result {
   std::optional<std::string> OPCLOCK_MEMBER(verdict, .words = "verified free unverified");
   std::optional<Latency> OPCLOCK_MEMBER(latency);
   std::optional<Throughput> OPCLOCK_MEMBER(throughput);
+  std::optional<Launch> OPCLOCK_MEMBER(launch, .text = "As given, or as chosen from the code",
+                                       .presence = Presence::newer);
+  std::optional<Memory> OPCLOCK_MEMBER(memory, .text = "For code that reads global memory",
+                                       .presence = Presence::newer);
   std::optional<double> OPCLOCK_MEMBER(clock_mhz);
   std::optional<Estimate> OPCLOCK_MEMBER(estimate, "From stall counts; not a measurement");
   std::optional<Value> OPCLOCK_MEMBER(value, "One evaluation, in lane 0");

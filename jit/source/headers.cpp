@@ -19,7 +19,7 @@ struct Trigger {
   std::string_view names;
 };
 
-constexpr std::array<Trigger, 10> triggers{{
+constexpr std::array<Trigger, 11> triggers{{
     {"cuda_fp16.h",
      "half half2 __half* __float2half* __floats2half* __float22half* __double2half __ushort_as_half __short_as_half "
      "__int2half* __uint2half*"},
@@ -38,6 +38,7 @@ constexpr std::array<Trigger, 10> triggers{{
      "FLT_* DBL_*"},
     {"algorithm", "std"},
     {"math_constants.h", "CUDART_*"},
+    {"opclock_tensor_map.cuh", "OPCLOCK_TENSOR_MAP CUtensorMap"},
 }};
 
 std::vector<SourceFile> make_headers() {

@@ -35,7 +35,7 @@ std::vector<std::pair<std::string, std::string>> request_macros(const Request& r
   }
   for (const SweepAxis& axis : request.sweep) {
     std::erase_if(macros, [&](const auto& macro) { return macro.first == axis.name; });
-    macros.emplace_back(axis.name, axis.values.at(0));
+    if (!std::ranges::contains(launch_fields, axis.name)) macros.emplace_back(axis.name, axis.values.at(0));
   }
   return macros;
 }
@@ -64,6 +64,7 @@ std::expected<Parsed, Diagnostic> parse_fields(const Request& request) {
     if (undeclared_names(parsed.expr).contains(name)) parsed.undeclared.merge(undeclared_names(words));
     parsed.macros.insert(name);
   }
+  for (const SweepAxis& axis : request.sweep) parsed.macros.insert(axis.name);
   for (std::size_t at = 0; at < request.args.size(); ++at) {
     const std::string field = std::format("args[{}]", at);
     if (split(request.args[at], field).empty()) continue;
@@ -221,6 +222,11 @@ SourceText snippet_source(const Request& request, const Parsed& parsed, const Sn
   for (const auto& [name, value] : request_macros(request)) {
     if (!configures_headers(name)) defines += std::format("#define {} {}\n", name, value);
   }
+  // As macros, these would break a variable or a parameter of the same name.
+  for (const SweepAxis& axis : request.sweep) {
+    if (std::ranges::contains(launch_fields, axis.name) && !parsed.prelude_names.declared.contains(axis.name))
+      defines += std::format("constexpr int {} = {};\n", axis.name, *launch_size(request, axis.name));
+  }
   for (const std::string& name : parsed.macros) undefines += std::format("#undef {}\n", name);
   for (const std::string& name : parsed.prelude_names.shared_variables)
     escapes += std::format("opclock::escape(&::{}); ", name);
@@ -259,6 +265,8 @@ std::expected<Snippet, Error> make_snippet(const Request& request, Dialect diale
   for (const Declaration& declaration : parsed->declarations) {
     if (declaration.is_constexpr) continue;
     if (declaration.name == request.feed) snippet.fed = snippet.operands.size();
+    if (std::ranges::contains(request.carry, declaration.name) && snippet.operands.size() < protocol::max_operands)
+      snippet.carried |= std::uint64_t{1} << snippet.operands.size();
     snippet.operands.push_back(declaration.name);
     if (declaration.field == "type") snippet.assumed.insert(declaration.name);
   }
@@ -268,15 +276,21 @@ std::expected<Snippet, Error> make_snippet(const Request& request, Dialect diale
                         std::format("there are {} operands; the limit is {}. Group some in a struct or an array",
                                     snippet.operands.size(), protocol::max_operands)}}));
   }
-  if (!request.feed.empty() && !snippet.fed && !snippet.unknown_names.contains(request.feed))
-    return std::unexpected(not_fed(request));
+  if (auto error = missing_operand(request, snippet, snippet.unknown_names)) return std::unexpected(std::move(*error));
   choose_options(request, *parsed, dialect, snippet);
   snippet.source = snippet_source(request, *parsed, snippet, dialect == Dialect::quick);
   return snippet;
 }
 
-Error not_fed(const Request& request) {
-  return compile_error({{"feed", 1, 1, std::format("{} is not an operand that can change", request.feed)}});
+std::optional<Error> missing_operand(const Request& request, const Snippet& snippet, const Names& pending) {
+  std::vector<std::string> names = request.carry;
+  if (!request.feed.empty()) names.push_back(request.feed);
+  for (const std::string& name : names) {
+    if (std::ranges::contains(snippet.operands, name) || pending.contains(name)) continue;
+    return compile_error(
+        {{name == request.feed ? "feed" : "carry", 1, 1, std::format("{} is not an operand that can change", name)}});
+  }
+  return std::nullopt;
 }
 
 Names names_to_assume(const Snippet& snippet, std::string_view log) {

@@ -24,6 +24,8 @@ struct Snippet {
   /// The variables of a last declaration, which are the result: "s, c".
   std::string declared;
   std::optional<unsigned> fed;
+  /// A bit for each operand that `carry` names.
+  std::uint64_t carried = 0;
   std::vector<std::string> options;
   std::optional<unsigned> register_limit;
   bool mentions_shared = false;
@@ -39,8 +41,8 @@ enum class Dialect : std::uint8_t { quick, plain };
 /// from the text alone.
 std::expected<Snippet, Error> make_snippet(const Request& request, Dialect dialect, const Names& assumed = {});
 
-/// The error for a `feed` that names no operand.
-Error not_fed(const Request& request);
+/// The error if `feed` or `carry` names what is neither an operand nor one of the `pending` names.
+std::optional<Error> missing_operand(const Request& request, const Snippet& snippet, const Names& pending = {});
 
 /// The unknown names that a failed compile shows to be undeclared.
 Names names_to_assume(const Snippet& snippet, std::string_view log);

@@ -108,6 +108,10 @@ void declare_run(CLI::App& app, RunCommand& command) {
   add_text(app, "--setup", "CODE", request.texts["setup"], "Statements that fill that data before timing");
   add_list(app, "--flag", "FLAG", request.lists["flags"], "An NVRTC option, as in --flag=--use_fast_math");
   add_text(app, "--feed", "NAME", request.texts["feed"], "The operand that takes the result, as in a pointer chase");
+  add_list(app, "--carry", "NAME", request.lists["carry"], "An operand that keeps what the code leaves in it");
+  add_text(app, "--threads", "N", request.texts["threads"], "The block's size; several, as in 64,128, are swept");
+  add_text(app, "--cluster", "N", request.texts["cluster"], "Blocks in a cluster, likewise");
+  add_text(app, "--shared-bytes", "N", request.texts["shared_bytes"], "Dynamic shared memory, likewise");
   add_list(app, "--sweep", "N=1,2,4", request.sweeps, "A run for each value of a macro");
   add_text(app, "--reference", "EXPR", request.reference, "Measure the error against this expression")
       ->check(not_empty);

@@ -76,6 +76,10 @@ std::string fingerprint(const Json& request) {
   for (const char* field : {"expr", "type", "args", "prelude", "setup", "flags", "feed", "sweep"}) {
     what.push_back(request.value(field, Json()));
   }
+  // These count only where they are set, so that a request without them is the same as one of an earlier release.
+  for (const char* field : {"carry", "threads", "cluster", "shared_bytes"}) {
+    if (request.contains(field)) what.push_back({field, request.at(field)});
+  }
   return sha256(json_text(what)).substr(0, 24);
 }
 

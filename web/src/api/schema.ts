@@ -7,6 +7,11 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
   schemas: {
+    Range: {
+      low_cycles: number;
+      high_cycles: number;
+      placements: number;
+    };
     SourceLine: {
       /** @description A field of the request, such as expr or prelude */
       field: string;
@@ -59,6 +64,8 @@ export interface components {
       dropped: number;
       /** @enum {string} */
       kind: "dependent" | "back_to_back";
+      /** @description Where cycles is the mean over placements of the data */
+      range?: components["schemas"]["Range"] | null;
       /** @description The figure's own listing, where its timed kernel has other instructions than the run's sass */
       sass?: components["schemas"]["Sass"] | null;
     };
@@ -74,9 +81,40 @@ export interface components {
       shape: string;
       samples: number;
       dropped: number;
+      /** @description On one SM, in all of its blocks */
       threads: number;
+      /** @description For the whole GPU, counted from the SASS */
+      flops_per_second?: number | null;
+      /** @description For the whole GPU, counted from the SASS */
+      bytes_per_second?: number | null;
       /** @description The figure's own listing, where its timed kernel has other instructions than the run's sass */
       sass?: components["schemas"]["Sass"] | null;
+    };
+    Launch: {
+      /** @description In a block */
+      threads: number;
+      /** @description Blocks in a cluster; 1 for none */
+      cluster: number;
+      /** @description Dynamic shared memory */
+      shared_bytes: number;
+      /** @description Whether throughput is for blocks of this size too. Otherwise the code does not meet other warps, and its throughput is for one block that is as large as fits */
+      same_blocks: boolean;
+    };
+    LevelLatency: {
+      cycles: number;
+      ns: number;
+      range: components["schemas"]["Range"] | null;
+    };
+    Memory: {
+      /**
+       * @description Where the global accesses of the main figures were served
+       * @enum {string}
+       */
+      served_by: "L1" | "L2" | "DRAM";
+      /** @description The latency with the data at that level, if it can be served there */
+      l1: components["schemas"]["LevelLatency"] | null;
+      l2: components["schemas"]["LevelLatency"] | null;
+      dram: components["schemas"]["LevelLatency"] | null;
     };
     Estimate: {
       cycles: number;
@@ -93,7 +131,7 @@ export interface components {
       };
     };
     ValueCase: {
-      /** @description Such as zero or denormal */
+      /** @description Such as zero or denormal; or later, for data that the code has changed */
       class: string;
       operand: string;
       value: string;
@@ -185,6 +223,10 @@ export interface components {
       verdict: ("verified" | "free" | "unverified") | null;
       latency: components["schemas"]["Latency"] | null;
       throughput: components["schemas"]["Throughput"] | null;
+      /** @description As given, or as chosen from the code */
+      launch?: components["schemas"]["Launch"] | null;
+      /** @description For code that reads global memory */
+      memory?: components["schemas"]["Memory"] | null;
       clock_mhz: number | null;
       /** @description From stall counts; not a measurement */
       estimate: components["schemas"]["Estimate"] | null;
@@ -233,6 +275,8 @@ export interface components {
         [key: string]: string | number[];
       };
     };
+    /** @description Left out, it is chosen from the code. Several values, as an array or as one string with commas, are swept */
+    LaunchSize: (number | string | null) | (number | string)[];
     Request: {
       /** @description A C++ expression, or statements that end in return */
       expr: string;
@@ -248,6 +292,14 @@ export interface components {
       flags?: string[];
       /** @description The operand that takes the result */
       feed?: string | null;
+      /** @description Operands that keep what the code leaves in them */
+      carry?: string[] | string;
+      /** @description The block's size, for both figures */
+      threads?: components["schemas"]["LaunchSize"];
+      /** @description Blocks in a cluster */
+      cluster?: components["schemas"]["LaunchSize"];
+      /** @description Dynamic shared memory */
+      shared_bytes?: components["schemas"]["LaunchSize"];
       /** @description Macro names and their values, as an array or as one string with commas: a run for each combination */
       sweep?: {
         [key: string]: (string | number | boolean)[] | string;
@@ -295,6 +347,14 @@ export interface components {
       flags?: string[];
       /** @description The operand that takes the result */
       feed?: string | null;
+      /** @description Operands that keep what the code leaves in them */
+      carry?: string[] | string;
+      /** @description The block's size, for both figures */
+      threads?: components["schemas"]["LaunchSize"];
+      /** @description Blocks in a cluster */
+      cluster?: components["schemas"]["LaunchSize"];
+      /** @description Dynamic shared memory */
+      shared_bytes?: components["schemas"]["LaunchSize"];
       explain?: ("operands" | "parallelism")[];
       /** @description A UUID, part of a name, or all */
       gpu?: string | null;
@@ -329,6 +389,10 @@ export interface components {
       verdict: ("verified" | "free" | "unverified") | null;
       latency: components["schemas"]["Latency"] | null;
       throughput: components["schemas"]["Throughput"] | null;
+      /** @description As given, or as chosen from the code */
+      launch?: components["schemas"]["Launch"] | null;
+      /** @description For code that reads global memory */
+      memory?: components["schemas"]["Memory"] | null;
       clock_mhz: number | null;
       /** @description From stall counts; not a measurement */
       estimate: components["schemas"]["Estimate"] | null;
@@ -364,6 +428,10 @@ export interface components {
       verdict: ("verified" | "free" | "unverified") | null;
       latency: components["schemas"]["Latency"] | null;
       throughput: components["schemas"]["Throughput"] | null;
+      /** @description As given, or as chosen from the code */
+      launch?: components["schemas"]["Launch"] | null;
+      /** @description For code that reads global memory */
+      memory?: components["schemas"]["Memory"] | null;
       clock_mhz: number | null;
       /** @description From stall counts; not a measurement */
       estimate: components["schemas"]["Estimate"] | null;
@@ -423,6 +491,8 @@ export interface components {
       dropped?: number;
       /** @enum {string} */
       kind?: "dependent" | "back_to_back";
+      /** @description Where cycles is the mean over placements of the data */
+      range?: components["schemas"]["Range"] | null;
     };
     /** @description As in the run. A free run may have only ratio and standing */
     RankedThroughput: {
@@ -442,7 +512,12 @@ export interface components {
       shape?: string;
       samples?: number;
       dropped?: number;
+      /** @description On one SM, in all of its blocks */
       threads?: number;
+      /** @description For the whole GPU, counted from the SASS */
+      flops_per_second?: number | null;
+      /** @description For the whole GPU, counted from the SASS */
+      bytes_per_second?: number | null;
     };
     ComparedSass: {
       text: string;
