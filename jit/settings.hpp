@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 namespace opclock {
 
 struct EngineSettings {
@@ -17,6 +20,8 @@ struct EngineSettings {
   unsigned gpu_retry_ms = 10'000;
   /// How long a GPU may be idle before it has to show that it still gives a context.
   unsigned gpu_check_ms = 60'000;
+  /// Folders of headers that every request may include, such as CUTLASS.
+  std::vector<std::string> include_folders;
 };
 
 }  // namespace opclock

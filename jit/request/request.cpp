@@ -23,8 +23,8 @@ constexpr std::size_t max_name_bytes = 64;
 constexpr std::size_t max_list_items = 32;
 
 constexpr auto request_fields = std::to_array<std::string_view>(
-    {"expr", "type", "args", "prelude", "setup", "flags", "feed", "carry", "threads", "cluster", "shared_bytes",
-     "sweep", "accuracy", "explain", "gpu", "arch", "author", "title", "tags"});
+    {"expr",    "type",         "args",  "prelude",  "setup",   "files", "flags", "feed",   "carry", "threads",
+     "cluster", "shared_bytes", "sweep", "accuracy", "explain", "gpu",   "arch",  "author", "title", "tags"});
 constexpr std::array<std::string_view, 2> accuracy_fields{"reference", "over"};
 
 /// Unwinds the parse; parse_request turns it into a value.
@@ -257,6 +257,11 @@ Request parse_or_refuse(const Json& body) {
   request.args = list_field(body, "args", clean_text, max_arg_bytes);
   request.prelude = text_field(body, "prelude", clean_text, max_prelude_bytes);
   request.setup = text_field(body, "setup", clean_text, max_code_bytes);
+  if (const Json* files = member(body, "files")) {
+    if (!files->is_object()) refuse(R"(files must be an object such as {"lib/f.h": "..."})");
+    for (const auto& [path, text] : files->items())
+      request.files[path] = std::make_shared<const std::string>(clean_text(text, "a file", max_prelude_bytes));
+  }
   request.flags = parse_flags(body);
   request.feed = text_field(body, "feed", clean_line, max_name_bytes);
   if (!request.feed.empty() && !is_identifier(request.feed)) refuse("feed must be the name of an operand");
@@ -339,6 +344,7 @@ Json to_json(const Request& request) {
             {"gpu", or_null(request.gpu)},   {"arch", or_null(request.arch)},
             {"author", request.author},      {"title", request.title},
             {"tags", request.tags}};
+  for (const auto& [path, text] : request.files) json["files"][path] = *text;
   if (!request.carry.empty()) json["carry"] = request.carry;
   for (const auto& [field, size] : request.launch) json[field] = size;
   return json;

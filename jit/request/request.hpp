@@ -3,6 +3,7 @@
 #include <array>
 #include <expected>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,6 +45,8 @@ struct Request {
   std::vector<std::string> args;
   std::string prelude;
   std::string setup;
+  /// The user's own headers and PTX files, by the path that includes them.
+  std::map<std::string, std::shared_ptr<const std::string>> files;
   std::vector<std::string> flags;
   std::string feed;
   std::vector<std::string> carry;
