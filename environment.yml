@@ -16,6 +16,8 @@ dependencies:
   - cuda-nvcc-tools=13.0.88
   - cuda-cudart-dev=13.0.96
   - cuda-cccl=13.0.85
+  - cuda-crt-dev_linux-64=13.0.88  # for mma.h and cuda_runtime_api.h
+  - libcurand-dev=10.4.0.35
   - cli11=2.7
   - cpp-httplib=0.43
   - doctest=2.5
