@@ -277,6 +277,23 @@ export interface components {
     };
     /** @description Left out, it is chosen from the code. Several values, as an array or as one string with commas, are swept */
     LaunchSize: (number | string | null) | (number | string)[];
+    Digest: {
+      /** @description In lower-case hexadecimal, of the UTF-8 text with LF line ends and no byte-order mark */
+      sha256: string;
+    };
+    /** @description Headers and PTX files by relative path, each as its text or as the digest of one that the daemon has. At most 5,000, of 64 MiB in all */
+    Files: {
+      [key: string]: string | components["schemas"]["Digest"];
+    };
+    FileSet: {
+      /** @description What a request may give as its files. Null while any is missing */
+      id: string | null;
+      files: {
+        [key: string]: components["schemas"]["Digest"];
+      };
+      /** @description The paths whose text the daemon lacks */
+      missing: string[];
+    };
     Request: {
       /** @description A C++ expression, or statements that end in return */
       expr: string;
@@ -288,6 +305,8 @@ export interface components {
       prelude?: string;
       /** @description Statements run once before the clock starts */
       setup?: string;
+      /** @description The files themselves, or the id of a stored set */
+      files?: components["schemas"]["Files"] | (string | null);
       /** @description NVRTC options from the allow-list */
       flags?: string[];
       /** @description The operand that takes the result */
@@ -324,6 +343,8 @@ export interface components {
     Values: (number | string)[];
     /** @description A request as a run holds it, with every default filled in */
     FilledRequest: {
+      /** @description The id of its set of files, if it has any: a digest of their paths and contents */
+      files?: string;
       sweep?: {
         [key: string]: components["schemas"]["Values"];
       } | null;
@@ -544,6 +565,13 @@ export interface components {
       toolchain: components["schemas"]["Toolchain"] | null;
       estimate: components["schemas"]["Estimate"] | null;
       error: components["schemas"]["Error"] | null;
+      launch: components["schemas"]["Launch"] | null;
+      memory: components["schemas"]["Memory"] | null;
+      /**
+       * @description Null if the comparison has no budget. Only a run within it can win
+       * @enum {unknown}
+       */
+      error_budget: "within" | "over" | "unchecked" | null;
       latency: components["schemas"]["RankedLatency"] | null;
       throughput: components["schemas"]["RankedThroughput"] | null;
       accuracy: components["schemas"]["Accuracy"] | null;
@@ -573,6 +601,10 @@ export interface components {
       baseline: string;
       /** @enum {unknown} */
       basis: "cycles" | "time";
+      error_budget: {
+        max_ulp: number | null;
+        max_abs: number | null;
+      } | null;
       winners: {
         latency: components["schemas"]["Winner"];
         throughput: components["schemas"]["Winner"];
