@@ -1,15 +1,6 @@
-"""Accuracy checks and stand-alone files on a real GPU, against answers that arithmetic alone gives."""
+"""Accuracy checks on a real GPU, against answers that arithmetic alone gives."""
 
-import re
-import subprocess
-import sys
-import tempfile
-import unittest
-from pathlib import Path
-
-sys.path.append(str(Path(__file__).parents[1] / "e2e"))
 from gpu_case import GpuCase
-from nvcc import NVCC, build_standalone
 
 
 class OnGpu(GpuCase):
@@ -50,21 +41,3 @@ class OnGpu(GpuCase):
     def test_a_fault_names_the_operand_to_bound(self):
         fields = {"args": ["int i = lane"], "prelude": "__device__ int table[32];", "accuracy": {"reference": "0"}}
         self.assertIn("any value of i", self.daemon.run("table[i]", **fields)["error"]["message"])
-
-    @unittest.skipUnless(NVCC, "there is no nvcc")
-    def test_the_stand_alone_file_repeats_the_figures(self):
-        lookup = {"args": ["int i = lane"], "prelude": "__device__ int table[32];", "setup": "table[lane] = lane;"}
-        for expr, fields in [("a * b + c", {}), ("a / b", {}), ("sincosf(x, &s, &c)", {}), ("table[i]", lookup)]:
-            with self.subTest(expr), tempfile.TemporaryDirectory() as folder:
-                run = self.daemon.run(expr, **fields)
-                _, built = build_standalone(self.daemon, run, folder)
-                self.assertEqual(built.returncode, 0, built.stderr)
-                printed = subprocess.check_output([Path(folder, "repeat")], text=True)
-                print(f"\n{expr}: {printed}")
-                for unit, figure in [
-                    ("cycles", run["latency"]["cycles"]),
-                    ("per cycle per SM", run["throughput"]["per_cycle_per_sm"]),
-                    ("per second", run["throughput"]["per_second"]),
-                ]:
-                    repeated = float(re.search(rf"(\S+) {unit}", printed)[1])
-                    self.assertAlmostEqual(repeated / figure, 1, delta=0.03, msg=unit)

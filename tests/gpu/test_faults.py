@@ -21,14 +21,12 @@ FAULTS = {
 
 
 class Faults(GpuCase):
-    first_expression = "a / b"
-
     def then_the_gpu_works(self, name, **fields):
         """Returns the run of a faulty request, having checked that the next run's figures are the quiet ones."""
         start = time.monotonic()
         faulty = self.daemon.run("a * b", **fields)
         failed = time.monotonic()
-        after = self.daemon.run("a / b")
+        after = self.daemon.run(self.first["request"]["expr"])
         print(f"\n{name}: {failed - start:.2f} s, next run {time.monotonic() - failed:.2f} s: {faulty['error']}")
         for member, figure in (("latency", "cycles"), ("throughput", "per_cycle_per_sm")):
             self.assertAlmostEqual(after[member][figure] / self.first[member][figure], 1, delta=0.005)

@@ -3,44 +3,38 @@
 import math
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "e2e"))
 from daemon import Daemon
 from examples import note_codes, request_examples, runs_of
-from gpu_case import GpuCase
+from gpu_case import GpuCase, figures
 
 TILE = "__shared__ unsigned tile[1024];"
 
 
-def figures(run):
-    return run["latency"]["cycles"], run["throughput"]["per_cycle_per_sm"]
-
-
 class OnGpu(GpuCase):
-    def need_hopper(self):
-        if self.first["arch"] != "sm_90":
-            self.skipTest("the expected figures are for sm_90")
-
     def test_single_instructions_reach_the_published_rates(self):
         self.need_hopper()
-        for expr, kind, cycles, rate, pipe in [
+        cases = [
             ("a * b", "float", 4, 128, "fma"),
             ("a & b", "int", 4, 64, "alu"),
             ("a * b + c", "unsigned", 4, 64, "imad"),
             ("a * b", "double", 8, 64, "fp64"),
             ("__brev(a)", "unsigned", 17, 16, "xu"),
-        ]:
+        ]
+        runs = self.batch({"expr": expr, "type": kind} for expr, kind, *_ in cases)
+        for (expr, kind, cycles, rate, pipe), run in zip(cases, runs, strict=True):
             with self.subTest(expr=expr, type=kind):
-                run = self.daemon.run(expr, type=kind)
                 self.assertAlmostEqual(run["latency"]["cycles"], cycles, delta=0.05)
                 self.assertAlmostEqual(run["throughput"]["per_cycle_per_sm"] / rate, 0.9925, delta=0.0075)
                 self.assertEqual(run["bound"]["by"], pipe)
 
     def test_latency_is_what_the_stall_counts_say(self):
-        for expr, kind in [("(a + b) * (c + d)", "float"), ("a + b", "long long"), ("a < b", "float")]:
-            with self.subTest(expr):
-                run = self.daemon.run(expr, type=kind)
+        cases = [("(a + b) * (c + d)", "float"), ("a + b", "long long"), ("a < b", "float")]
+        for run in self.batch({"expr": expr, "type": kind} for expr, kind in cases):
+            with self.subTest(run["request"]["expr"]):
                 self.assertAlmostEqual(run["latency"]["cycles"], run["estimate"]["cycles"], delta=0.3)
 
     def test_nanoseconds_follow_the_measured_clock(self):
@@ -79,8 +73,9 @@ class OnGpu(GpuCase):
         self.assertTrue(3.95 <= run["latency"]["cycles"] <= 6.05, run["latency"])
 
     def test_bank_conflicts_divide_the_rate(self):
-        for stride in [2, 8, 32]:
-            run = self.daemon.run("tile[i]", args=[f"int i = lane * {stride}"], prelude=TILE)
+        strides = [2, 8, 32]
+        runs = self.batch({"expr": "tile[i]", "args": [f"int i = lane * {n}"], "prelude": TILE} for n in strides)
+        for stride, run in zip(strides, runs, strict=True):
             self.assertAlmostEqual(run["throughput"]["per_cycle_per_sm"] * stride / 32, 0.99, delta=0.01)
 
     def test_an_add_after_a_load_keeps_the_loads_rate(self):
@@ -119,8 +114,10 @@ class OnGpu(GpuCase):
 
     def test_the_examples_in_the_docs_are_measured(self):
         self.need_hopper()
-        for body, _ in request_examples():
-            runs = runs_of(self.daemon, body)
+        bodies = [body for body, _ in request_examples()]
+        with ThreadPoolExecutor(8) as pool:
+            answers = list(pool.map(lambda body: runs_of(self.daemon, body), bodies))
+        for body, runs in zip(bodies, answers, strict=True):
             for run in runs:
                 with self.subTest(run["request"]["expr"]):
                     self.assertTrue(all(figures(run)) and run["throughput"]["per_second"])
@@ -133,7 +130,7 @@ class OnGpu(GpuCase):
     def test_repeats_agree_beside_a_busy_process(self):
         spin = {"expr": "for (int k = 0; k < n; ++k) a = sqrtf(a); return a;", "args": ["int n = 300000"]}
         expressions = ["a * b + c", "a / b", "sinf(a)"]
-        quiet = {expr: [figures(self.daemon.run(expr)) for _ in range(10)] for expr in expressions}
+        quiet = {expr: self.batch([{"expr": expr}] * 10) for expr in expressions}
         stop = threading.Event()
         with Daemon() as other:
             other.post(spin)
@@ -146,14 +143,14 @@ class OnGpu(GpuCase):
             for thread in threads:
                 thread.start()
             try:
-                busy = {expr: [self.daemon.run(expr) for _ in range(10)] for expr in expressions}
+                busy = {expr: self.batch([{"expr": expr}] * 10) for expr in expressions}
                 disturbed = self.daemon.post(spin | {"args": ["int n = 50000"]}).json
             finally:
                 stop.set()
                 for thread in threads:
                     thread.join()
         for expr in expressions:
-            for column in zip(*quiet[expr], *map(figures, busy[expr]), strict=True):
+            for column in zip(*map(figures, quiet[expr] + busy[expr]), strict=True):
                 print(f"\n{expr}: {min(column)} to {max(column)}")
                 self.assertLess(max(column) / min(column), 1.005)
         self.assertIsNone(disturbed["latency"])
