@@ -3,11 +3,26 @@ import type { Run, RunRequest } from "./types";
 /** The tag of the instruction table's runs. */
 export const TABLE_TAG = "table";
 
+export const LAUNCH_FIELDS = ["threads", "cluster", "shared_bytes"] as const;
+
 export function withoutEmpty({ expr, ...fields }: RunRequest): RunRequest {
-  return {
-    expr,
-    ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value && Object.keys(value).length > 0)),
-  };
+  const filled = Object.entries(fields).filter(
+    ([, value]) => typeof value === "number" || (value && Object.keys(value).length > 0),
+  );
+  return { expr, ...Object.fromEntries(filled) };
+}
+
+/** A field that may be one value or several, as they are typed: between commas. */
+export function listText(values: RunRequest["threads" | "carry"]): string {
+  return [values ?? []].flat().join(", ");
+}
+
+/** "threads = 256, carry = i": what the request says about its launch, outside a sweep. */
+export function launchAsked(request: RunRequest): string {
+  return [...LAUNCH_FIELDS, "carry" as const]
+    .filter((name) => listText(request[name]))
+    .map((name) => `${name} = ${listText(request[name])}`)
+    .join(", ");
 }
 
 /** The run's request under its present title and tags, for anybody to post. */
@@ -20,8 +35,9 @@ export function copyOf(run: Run): RunRequest {
   return { ...repeatOf(run), tags: run.tags.filter((tag) => tag !== TABLE_TAG) };
 }
 
-/** Equal for requests that compile to the same code, whatever their labels and wherever they ran. */
-export function codeOf({ expr, type, args, flags, prelude, setup, feed, sweep }: RunRequest): string {
+/** Equal for requests that time the same code in the same launch, whatever their labels and wherever they ran. */
+export function codeOf(request: RunRequest): string {
+  const { expr, type, args, flags, prelude, setup, feed, sweep } = request;
   const texts = [expr, type ?? "float", prelude, setup, feed].map((text) => text?.trim() ?? "");
-  return JSON.stringify([texts, args ?? [], flags ?? [], sweep ?? {}]);
+  return JSON.stringify([texts, args ?? [], flags ?? [], sweep ?? {}, launchAsked(request)]);
 }

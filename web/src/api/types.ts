@@ -10,6 +10,7 @@ export type Diagnostic = Schemas["Diagnostic"];
 export type Failure = Schemas["Error"];
 export type Instruction = Schemas["ListingRow"];
 export type Sass = Schemas["Sass"];
+export type Placements = Schemas["Range"];
 export type Counterexample = Schemas["Counterexample"];
 export type Accuracy = Schemas["Accuracy"];
 export type Gpu = Schemas["Gpu"];

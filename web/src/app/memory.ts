@@ -37,10 +37,10 @@ export function remember(name: string, value: unknown): void {
 
 export type State<T> = [T, Dispatch<StateUpdater<T>>];
 
-/** State that outlives its page. The name is read once. */
-export function useRemembered<T>(name: string, initial: () => T): State<T> {
+/** State that outlives its page. It starts as `start` makes it of what was kept. The name is read once. */
+export function useRemembered<T>(name: string, start: (kept: T | undefined) => T): State<T> {
   const [key] = useState(name);
-  const [value, setValue] = useState(() => recall<T>(key) ?? initial());
+  const [value, setValue] = useState(() => start(recall<T>(key)));
   useLayoutEffect(() => remember(key, value), [key, value]);
   return [value, setValue];
 }

@@ -22,7 +22,7 @@ export function currentEntry(): Entry {
 
 /** State that belongs to this visit of the page. */
 export function useVisitState<T>(name: string, initial: T): State<T> {
-  return useRemembered(`visit ${currentEntry().visit} ${name}`, () => initial);
+  return useRemembered<T>(`visit ${currentEntry().visit} ${name}`, (kept) => kept ?? initial);
 }
 
 const USER_INPUT = ["wheel", "pointerdown", "keydown"];

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { runAddress } from "../app/router";
 import { Bars } from "../parts/Bars";
-import { sentence, whole } from "../parts/format";
+import { rates, sentence, whole } from "../parts/format";
 import { Badge, Card } from "../parts/layout";
 import { colourOf } from "../parts/letters";
 import { type Contender, lettersOf } from "./contenders";
@@ -70,7 +70,13 @@ export function Ranking({ measure, comparison: { basis, winners }, contenders, o
     value: valueOf(contender, measure, basis),
     of: contender[measure],
     colour: colourOf(contender.letter),
-    remark: <Standing ranked={contender[measure]} />,
+    range: measure === "latency" && basis === "cycles" ? contender.latency?.range : null,
+    remark: (
+      <>
+        <Standing ranked={contender[measure]} />
+        {measure === "throughput" && <span class="block">{rates(contender.run.throughput)}</span>}
+      </>
+    ),
     absent: whyAbsent(contender, measure),
   }));
   return (
@@ -84,6 +90,9 @@ export function Ranking({ measure, comparison: { basis, winners }, contenders, o
         </p>
       )}
       <Bars label={`${title} of each run`} bars={bars} />
+      {bars.some(({ range }) => range) && (
+        <footer>A line across a bar is the range over placements of the data; the bar is their mean.</footer>
+      )}
       {ownListings.length > 0 && (
         <footer>
           For {lettersOf(ownListings)}, this figure is for other instructions than the SASS below. The run’s page lists

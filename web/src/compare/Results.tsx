@@ -19,6 +19,7 @@ import { isSweep } from "./curves";
 import { Diff } from "./Diff";
 import { Differences } from "./Differences";
 import { EarlierEngine } from "./EarlierEngine";
+import { Levels } from "./Levels";
 import { Ranking } from "./Ranking";
 import { SweepCurves } from "./Sweep";
 import type { Comparison } from "./types";
@@ -65,6 +66,7 @@ function Findings({ comparison, runs, letters, outdated }: Lettered & { comparis
         <Ranking measure="latency" comparison={comparison} contenders={contenders} outdated={outdated} />
         <Ranking measure="throughput" comparison={comparison} contenders={contenders} outdated={outdated} />
       </div>
+      <Levels basis={comparison.basis} contenders={contenders} />
       {compiled.length > 1 && <Agreement comparison={comparison} baseline={baseline} contenders={contenders} />}
       <Diff baseline={baseline} contenders={contenders} />
       <Differences comparison={comparison} contenders={contenders} />

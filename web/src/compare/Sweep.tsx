@@ -3,7 +3,7 @@ import { isPending } from "../api/follow";
 import type { Run } from "../api/types";
 import { runAddress } from "../app/router";
 import { useVisitState } from "../app/visits";
-import { count, figure, listed, margin, oneLine, sweepPoint } from "../parts/format";
+import { count, figure, listed, margin, oneLine, rate, RATES, sweepPoint } from "../parts/format";
 import { Card, Switch } from "../parts/layout";
 import { colour, type Letters, placeOf } from "../parts/letters";
 import { Plot, type Series } from "../parts/Plot";
@@ -17,6 +17,8 @@ interface Measure {
   of: (run: Run) => number | undefined;
   /** Where code with no instruction is drawn. */
   free: number;
+  /** The same in other units, to choose from. */
+  rates?: Measure[];
 }
 
 const MEASURES: Measure[] = [
@@ -33,6 +35,13 @@ const MEASURES: Measure[] = [
     text: ({ throughput }) => `${figure(throughput?.per_cycle_per_sm)} /cycle/SM ${margin(throughput?.margin)}`,
     of: (run) => run.throughput?.per_cycle_per_sm,
     free: Infinity,
+    rates: RATES.map(({ name, unit, member }) => ({
+      title: name,
+      unit: `T${unit}`,
+      text: ({ throughput }) => `${rate(throughput?.[member], unit)} ${margin(throughput?.margin)}`,
+      of: ({ throughput }) => (throughput?.[member] ? throughput[member] / 1e12 : undefined),
+      free: Infinity,
+    })),
   },
   {
     title: "Instructions",
@@ -63,10 +72,11 @@ function Gaps({ curves, measure }: { curves: Curve[]; measure: Measure }): VNode
   return points.length > 0 ? <footer>No figure for {oneLine(listed(points))}</footer> : null;
 }
 
-/** Latency and throughput against a macro of the sweep; where nothing was timed, the count of instructions. */
+/** Latency and throughput against an axis of the sweep; where nothing was timed, the count of instructions. */
 export function SweepCurves({ runs, letters }: { runs: Run[]; letters?: Letters }): VNode | null {
   const axes = axesOf(runs);
   const [chosen, choose] = useVisitState("axis", "");
+  const [unit, setUnit] = useVisitState("unit", "");
   const axis = axes.includes(chosen) ? chosen : axes[0];
   if (axis === undefined) return null;
 
@@ -95,14 +105,29 @@ export function SweepCurves({ runs, letters }: { runs: Run[]; letters?: Letters 
         .sort((a, b) => a.x - b.x),
     }));
 
-  const shown = MEASURES.filter(({ of }) => runs.some((run) => of(run) !== undefined)).slice(0, 2);
+  const known = ({ of }: Measure): boolean => runs.some((run) => of(run) !== undefined);
+  const shown = MEASURES.filter(known)
+    .slice(0, 2)
+    .map((first) => {
+      const choices = [first, ...(first.rates ?? []).filter(known)];
+      return {
+        key: first.title,
+        units: choices.map((one) => one.unit),
+        measure: choices.find((one) => one.unit === unit) ?? first,
+      };
+    });
   return (
     <div class="columns wide">
-      {shown.map((measure) => (
+      {shown.map(({ key, units, measure }) => (
         <Card
-          key={measure.title}
+          key={key}
           title={`${measure.title} against ${axis}`}
-          actions={axes.length > 1 && <Switch label="Horizontal axis" options={axes} chosen={axis} choose={choose} />}
+          actions={
+            <>
+              {units.length > 1 && <Switch label="Unit" options={units} chosen={measure.unit} choose={setUnit} />}
+              {axes.length > 1 && <Switch label="Horizontal axis" options={axes} chosen={axis} choose={choose} />}
+            </>
+          }
         >
           <Plot
             x={{ title: axis, log: geometric, names: numeric ? undefined : values }}

@@ -1,5 +1,5 @@
 // Sorts the runs of a sweep into curves.
-import { codeOf } from "../api/requests";
+import { codeOf, launchAsked } from "../api/requests";
 import type { Run } from "../api/types";
 import { oneLine, runName, sweepPoint, target } from "../parts/format";
 
@@ -11,7 +11,7 @@ export function valuesOn(runs: Run[], axis: string): string[] {
   return [...new Set(runs.flatMap((run) => valueOn(run, axis) ?? []))];
 }
 
-/** The macros that take several values in these runs, the longest sweep first. */
+/** The macros and launch sizes that take several values in these runs, the longest sweep first. */
 export function axesOf(runs: Run[]): string[] {
   const lengths = [...new Set(runs.flatMap((run) => Object.keys(run.request.sweep ?? {})))].map((axis) => ({
     axis,
@@ -38,6 +38,7 @@ const TRAITS: ((run: Run, axis: string) => string | undefined)[] = [
   target,
   ({ request }) => request.type,
   ({ request }) => request.flags?.join(" "),
+  ({ request }) => launchAsked(request),
   ({ request }) => request.expr,
   ({ request }) => request.args?.join(", "),
   ({ request }) => request.feed ?? undefined,

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import type { Placements } from "../api/types";
 import { figure } from "./format";
 import { Margin } from "./Margin";
 
@@ -8,6 +9,8 @@ export interface Bar {
   colour: string;
   /** The measurement, for its margin. */
   of?: { margin?: number } | null;
+  /** Drawn across the bar's end. Only for a value in cycles. */
+  range?: Placements | null;
   /** Beside the figure. */
   remark?: ComponentChildren;
   /** In place of a bar, when there is no value. */
@@ -16,14 +19,18 @@ export interface Bar {
 
 /** Bars from zero, each with its figure. */
 export function Bars({ label, bars }: { label: string; bars: Bar[] }): VNode {
-  const longest = Math.max(...bars.map(({ value }) => value ?? 0));
+  const longest = Math.max(...bars.map(({ value, range }) => Math.max(value ?? 0, range?.high_cycles ?? 0)));
+  const length = (value: number): string => `${(100 * value) / longest}%`;
   return (
     <div class="bars" role="table" aria-label={label}>
-      {bars.map(({ name, value, of, colour, remark, absent }, index) => (
+      {bars.map(({ name, value, range, of, colour, remark, absent }, index) => (
         <div key={index} role="row">
           <span role="rowheader">{name}</span>
           <span class="track" role="cell">
-            {value ? <span style={{ width: `${(100 * value) / longest}%`, background: colour }} /> : absent}
+            {value ? <span style={{ width: length(value), background: colour }} /> : absent}
+            {range && (
+              <i style={{ left: length(range.low_cycles), width: length(range.high_cycles - range.low_cycles) }} />
+            )}
           </span>
           <span class="number" role="cell">
             <b>{typeof value === "number" && figure(value)}</b> <Margin of={of} />

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { query } from "../api/client";
+import { launchAsked } from "../api/requests";
 import type { Run } from "../api/types";
 import { compareAddress, runAddress } from "../app/router";
 import { useVisitState } from "../app/visits";
@@ -44,7 +45,13 @@ export function Tags({ tags }: { tags: string[] }): VNode {
 export function qualifiers(run: Run): string {
   const { type, args = [], flags = [], accuracy } = run.request;
   return oneLine(
-    [sweepPoint(run), args.length ? args.join(", ") : type, ...flags, accuracy && `against ${accuracy.reference}`]
+    [
+      sweepPoint(run),
+      launchAsked(run.request),
+      args.length ? args.join(", ") : type,
+      ...flags,
+      accuracy && `against ${accuracy.reference}`,
+    ]
       .filter(Boolean)
       .join(" · "),
   );

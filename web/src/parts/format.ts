@@ -35,6 +35,24 @@ export function metric(value: number): string {
   return `${figure(value / 1000 ** step)} ${" kMGTP".charAt(step)}`.trim();
 }
 
+/** 989 TFLOP/s, 41.2 GB/s */
+export function rate(value: Figure, unit: "FLOP/s" | "B/s"): string {
+  if (!value) return NO_FIGURE;
+  return value < 1e12 ? `${figure(value / 1e9)}\u00a0G${unit}` : `${figure(value / 1e12)}\u00a0T${unit}`;
+}
+
+/** The rates of the whole GPU that a throughput may have, besides that of evaluations. */
+export const RATES = [
+  { name: "Arithmetic", unit: "FLOP/s", member: "flops_per_second" },
+  { name: "Bandwidth", unit: "B/s", member: "bytes_per_second" },
+] as const;
+
+export function rates(throughput: Run["throughput"]): string {
+  return RATES.flatMap(({ unit, member }) => (throughput?.[member] ? [rate(throughput[member], unit)] : [])).join(
+    " · ",
+  );
+}
+
 const roundedPercent = formatter({ style: "percent", maximumSignificantDigits: 2 });
 
 /** ±3.5%, or nothing. */

@@ -11,12 +11,7 @@ import { COMMA_LIST } from "../parts/lists";
 import { Menu } from "../parts/Menu";
 import { RunButton } from "../parts/RunButton";
 import { Problem } from "../parts/states";
-
-function curlCommand(run: Run, needsToken: boolean): string {
-  const body = JSON.stringify(repeatOf(run)).replaceAll("'", String.raw`'\''`);
-  const header = needsToken ? ' -H "Authorization: Bearer $OPCLOCK_TOKEN"' : "";
-  return `curl '${location.origin}/api/v1/runs'${header} -d '${body}'\n`;
-}
+import { commandLine, curlCommand } from "./commands";
 
 interface DialogProps {
   run: Run;
@@ -87,6 +82,7 @@ export function Actions({ run, onChange }: { run: Run; onChange: () => void }): 
     });
   const copyables = [
     { name: "curl command", file: `${run.id}.sh`, text: () => curlCommand(run, session.tokens_required) },
+    { name: "Command line", file: `${run.id}.sh`, text: () => commandLine(run) },
     {
       name: "Markdown",
       file: `${run.id}.md`,

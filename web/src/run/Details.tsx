@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
+import { LAUNCH_FIELDS } from "../api/requests";
 import type { Run } from "../api/types";
 import { Code } from "../code/Code";
 import { Viewer } from "../code/Editor";
+import { fieldName } from "../parts/fields";
 import { commonestFirst, count, sweepPoint, whole } from "../parts/format";
 import { Card, Facts } from "../parts/layout";
 import { toDraft } from "../workbench/draft";
@@ -39,6 +41,8 @@ export function Details({ run }: { run: Run }): VNode {
             code("Setup", draft.setup),
             ["Flags", draft.flags && <code>{draft.flags}</code>],
             code("Feed", draft.feed),
+            code("Carry", draft.carry),
+            ...LAUNCH_FIELDS.map((name) => code(fieldName(name), draft[name])),
             code("Sweep", sweepPoint(run)),
             code("Reference", draft.reference),
             code("Input ranges", draft.over),

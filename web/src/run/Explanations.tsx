@@ -6,13 +6,14 @@ import { count, figure } from "../parts/format";
 import { Card } from "../parts/layout";
 import { colour, colourOf } from "../parts/letters";
 import { Plot } from "../parts/Plot";
+import { Ladder } from "./Memory";
 
 function ValueCases({ run: { value_cases: cases, latency } }: { run: Run }): VNode | null {
   if (!cases?.length) return null;
   const usual = latency
     ? [
         {
-          name: "This run’s operands",
+          name: cases.some((one) => one.class === "later") ? "This run’s operands and data" : "This run’s operands",
           value: latency.cycles,
           of: latency,
           colour: colour(0),
@@ -21,11 +22,14 @@ function ValueCases({ run: { value_cases: cases, latency } }: { run: Run }): VNo
       ]
     : [];
   const bars = cases.map(({ class: kind, operand, value, cycles, ns }) => ({
-    name: (
-      <span class="clip">
-        <code>{`${operand} = ${value}`}</code> <small>{kind}</small>
-      </span>
-    ),
+    name:
+      kind === "later" ? (
+        "Once the code has changed the data"
+      ) : (
+        <span class="clip">
+          <code>{`${operand} = ${value}`}</code> <small>{kind}</small>
+        </span>
+      ),
     value: cycles,
     colour: colour(1),
     remark: `${figure(ns)} ns`,
@@ -103,6 +107,7 @@ export function Explained({ run, letter }: Props): VNode {
 export function Explanations({ run }: { run: Run }): VNode {
   return (
     <div class="columns wide">
+      <Ladder run={run} />
       <ValueCases run={run} />
       <Explained run={run} />
     </div>

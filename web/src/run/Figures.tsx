@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { isPending } from "../api/follow";
 import type { Run } from "../api/types";
-import { figure, metric, NO_FIGURE, spread, whole } from "../parts/format";
+import { figure, metric, NO_FIGURE, rates, spread, whole } from "../parts/format";
 import { Margin } from "../parts/Margin";
 
 interface TileProps {
@@ -10,10 +10,12 @@ interface TileProps {
   unit: string;
   of: Run["latency" | "throughput"];
   detail: string;
+  /** The same figure in other units. */
+  also?: string;
   meaning: string;
 }
 
-function Tile({ name, value, unit, of, detail, meaning }: TileProps): VNode {
+function Tile({ name, value, unit, of, detail, also, meaning }: TileProps): VNode {
   return (
     <div class="tile" role="group" aria-label={name} title={meaning}>
       <h3>{name}</h3>
@@ -26,6 +28,7 @@ function Tile({ name, value, unit, of, detail, meaning }: TileProps): VNode {
           <b class="muted">{NO_FIGURE}</b>
         )}
       </p>
+      {also && <small class="rates">{also}</small>}
       <small>{detail}</small>
     </div>
   );
@@ -43,6 +46,7 @@ export function Figures({ run }: { run: Run }): VNode | null {
   if ((run.status === "failed" || run.status === "cancelled") && !latency && !throughput) return null;
   const estimate = !latency && !isPending(run) && run.estimate?.cycles;
   const backToBack = latency?.kind === "back_to_back";
+  const within = run.launch?.same_blocks ? "one block" : "one warp";
   return (
     <div class="figures">
       <Tile
@@ -53,8 +57,8 @@ export function Figures({ run }: { run: Run }): VNode | null {
         detail={latency ? spread(latency.spread) : estimate ? `estimate: ${whole(estimate)} cycles` : whyAbsent(run)}
         meaning={
           backToBack
-            ? "There is no result to wait for: this is the time between evaluations in one warp"
-            : "From the operands being ready to the result being ready, in one warp. An estimate comes from stall counts"
+            ? `There is no result to wait for: this is the time between evaluations in ${within}`
+            : `From the operands being ready to the result being ready, in ${within}. An estimate comes from stall counts`
         }
       />
       <Tile
@@ -70,6 +74,7 @@ export function Figures({ run }: { run: Run }): VNode | null {
         value={throughput?.per_cycle_per_sm}
         unit="/cycle/SM"
         of={throughput}
+        also={rates(throughput)}
         detail={
           throughput
             ? (throughput.per_second ? `${metric(throughput.per_second)}/s · ` : "") + spread(throughput.spread)

@@ -16,6 +16,8 @@ import { CodeCard } from "./CodeCard";
 import { Details } from "./Details";
 import { Explanations } from "./Explanations";
 import { Figures } from "./Figures";
+import { LaunchLine } from "./Launch";
+import { MemoryLine } from "./Memory";
 import { OwnListings } from "./OwnListings";
 import { isFromEarlierEngine, Notes, Outcome, StatusPill, VERDICTS } from "./status";
 
@@ -30,7 +32,7 @@ function Others({ run }: { run: Run }): VNode {
     </a>
   );
   return (
-    <Card title="Who else measured this" about="the same code, operands and flags" actions={compare}>
+    <Card title="Who else measured this" about="the same code, operands, flags and launch" actions={compare}>
       <Problem error={error} />
       {others.length > 0 && <RunTable runs={others} />}
       {data?.runs.length === 0 && <p class="line muted">Nobody so far.</p>}
@@ -80,6 +82,8 @@ function LoadedRun({ loaded, reload }: { loaded: Run; reload: () => void }): VNo
             <StatusPill run={run} /> {VERDICTS[run.verdict].meaning}
           </p>
         )}
+        <LaunchLine run={run} />
+        <MemoryLine run={run} />
         {run.bound && (
           <p class="line">
             <span class="pill">Limit: {figure(run.bound.limit_per_cycle_per_sm)} /cycle/SM</span>{" "}

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Run } from "../api/types";
 import { compareAddress, runAddress } from "../app/router";
 import { useVisitState } from "../app/visits";
-import { commonestFirst, count, figure, magnitude, NO_FIGURE, oneLine, whole } from "../parts/format";
+import { commonestFirst, count, figure, magnitude, NO_FIGURE, oneLine, rate, RATES, whole } from "../parts/format";
 import { Margin } from "../parts/Margin";
 import { type Selection, Tick } from "../parts/RunTable";
 import { nonFiniteMismatches } from "../run/AccuracyCard";
@@ -17,6 +17,8 @@ interface Measure {
   measured?: "latency" | "throughput";
   /** Left out at phone width. */
   optional?: boolean;
+  /** Left out where no row has it. */
+  rare?: boolean;
   /** What a reader must know about the figure, which then gets an asterisk. */
   caveat?: (run: Run) => string;
 }
@@ -45,6 +47,14 @@ const MEASURES: Measure[] = [
     format: figure,
     measured: "throughput",
   },
+  ...RATES.map(({ name, unit, member }): Measure => ({
+    name,
+    unit: "whole GPU",
+    of: (run) => run.throughput?.[member],
+    format: (value) => rate(value, unit),
+    optional: true,
+    rare: true,
+  })),
   {
     name: "Error",
     unit: "ULP",
@@ -66,7 +76,7 @@ interface Column {
   key: Key;
 }
 
-function columnsOf(groups: string[]): Column[] {
+function columnsOf(groups: string[], measures: Measure[]): Column[] {
   const figures = (group: string, { name, unit, of, optional }: Measure): Column => ({
     id: `${group} ${name}`,
     name,
@@ -80,15 +90,15 @@ function columnsOf(groups: string[]): Column[] {
   return [
     { id: "name", name: "Operation", key: (row) => row.request.title },
     { id: "category", name: "Kind", classes: "optional", key: (row) => row.category },
-    ...groups.flatMap((group) => MEASURES.map((measure) => figures(group, measure))),
+    ...groups.flatMap((group) => measures.map((measure) => figures(group, measure))),
   ];
 }
 
 /** The names of the GPUs over their columns, of which a phone has fewer. */
-function GroupHeadings({ groups }: { groups: string[] }): VNode {
+function GroupHeadings({ groups, measures }: { groups: string[]; measures: Measure[] }): VNode {
   const layouts = [
-    { name: "optional", before: 3, each: MEASURES.length },
-    { name: "phone", before: 2, each: MEASURES.filter(({ optional }) => !optional).length },
+    { name: "optional", before: 3, each: measures.length },
+    { name: "phone", before: 2, each: measures.filter(({ optional }) => !optional).length },
   ];
   return (
     <>
@@ -156,7 +166,9 @@ export function Table({ rows, targets, selection }: { rows: Row[]; targets: stri
       .map(([opcode]) => opcode)
       .join(" ");
 
-  const columns = columnsOf(groups);
+  const shownRuns = rows.flatMap(({ runs }) => groups.flatMap((name) => runs.get(name) ?? []));
+  const measures = MEASURES.filter(({ rare, of }) => !rare || shownRuns.some(of));
+  const columns = columnsOf(groups, measures);
   const sortKey = order.sign !== 0 && columns.find(({ id }) => id === order.column)?.key;
 
   const heading = ({ id: column, name, unit, classes }: Column): VNode => {
@@ -174,7 +186,7 @@ export function Table({ rows, targets, selection }: { rows: Row[]; targets: stri
     <div class="card scroll">
       <table class="runs catalogue">
         <thead>
-          {groups.length > 1 && <GroupHeadings groups={groups} />}
+          {groups.length > 1 && <GroupHeadings groups={groups} measures={measures} />}
           <tr>
             <td />
             {columns.map(heading)}
@@ -190,7 +202,7 @@ export function Table({ rows, targets, selection }: { rows: Row[]; targets: stri
                 <Operation row={row} runs={runs} />
                 <td class="optional muted nowrap">{row.category}</td>
                 {groups.flatMap((name) =>
-                  MEASURES.map((measure) => (
+                  measures.map((measure) => (
                     <Cell key={name + measure.name} run={row.runs.get(name)} measure={measure} />
                   )),
                 )}

@@ -7,6 +7,7 @@ import { Compared, isListed, Listed } from "../compare/Results";
 import { listed } from "../parts/format";
 import { Notice, Problem } from "../parts/states";
 import { Explained } from "../run/Explanations";
+import { hasLadder, Ladder } from "../run/Memory";
 import { Progress, SkippedModels } from "../run/status";
 import { ResultCard } from "./ResultCard";
 import type { Outcome } from "./submission";
@@ -48,12 +49,15 @@ export function BenchResults({ results, runs, letters, error, presses }: Props):
       ) : (
         <Progress runs={runs} />
       )}
-      {edited.length > 0 && (runs.length > 1 || asked.length > 0) && (
+      {edited.length > 0 && (runs.length > 1 || asked.length > 0 || runs.some(hasLadder)) && (
         <Notice tone="warn">What follows is from before you edited {listed(edited)}.</Notice>
       )}
       <div class={edited.length > 0 ? "part stale" : "part"}>
         {cards && (
           <div class="columns wide">
+            {runs.map((run) => (
+              <Ladder key={run.id} run={run} letter={letters[run.id]} />
+            ))}
             {asked.map((run) => (
               <Explained key={run.id} run={run} letter={letters[run.id]} />
             ))}

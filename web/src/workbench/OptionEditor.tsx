@@ -1,4 +1,4 @@
-import { Fragment, type VNode } from "preact";
+import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { FleetContext } from "../app/context";
 import { Editor, type Mark } from "../code/Editor";
@@ -21,11 +21,19 @@ const CODE_HINTS: Partial<Record<Field, string>> = {
 const TEXT_HINTS: Partial<Record<Field, string>> = {
   flags: "--use_fast_math",
   feed: "p",
+  carry: "i",
   arch: "sm_90",
   tags: "softmax, decode",
 };
 
-const LABELS: Partial<Record<Field, string>> = { reference: "Reference", over: "Input ranges", arch: "Architecture" };
+const LABELS: Partial<Record<Field, string>> = {
+  reference: "Reference",
+  over: "Input ranges",
+  arch: "Architecture",
+  threads: "Threads",
+  cluster: "Cluster",
+  shared_bytes: "Shared bytes",
+};
 
 interface ControlProps {
   label: string;
@@ -81,7 +89,7 @@ function Control({ field, marks, ...props }: ControlProps & { field: Field; mark
     <input
       class="mono"
       aria-label={props.label}
-      placeholder={`For example: ${TEXT_HINTS[field]}`}
+      placeholder={TEXT_HINTS[field] ? `For example: ${TEXT_HINTS[field]}` : "From the code"}
       spellcheck={false}
       autocapitalize="off"
       value={props.value}
@@ -125,18 +133,20 @@ export function OptionEditor({ option, draft, owner, canShare, marks, onChange, 
           <Icon name="close" />
         </button>
       </header>
-      {option.fields.map((field) => (
-        <Fragment key={field}>
-          {LABELS[field] && <small aria-hidden="true">{LABELS[field]}</small>}
-          <Control
-            field={field}
-            label={(LABELS[field] ?? option.name) + (owner ? ` of ${owner}` : "")}
-            value={draft[field]}
-            marks={marks(field)}
-            onChange={(value) => onChange({ [field]: value })}
-          />
-        </Fragment>
-      ))}
+      <div class={option.inRow ? "fields row" : "fields"}>
+        {option.fields.map((field) => (
+          <div key={field} class="field">
+            {LABELS[field] && <small aria-hidden="true">{LABELS[field]}</small>}
+            <Control
+              field={field}
+              label={(LABELS[field] ?? option.name) + (owner ? ` of ${owner}` : "")}
+              value={draft[field]}
+              marks={marks(field)}
+              onChange={(value) => onChange({ [field]: value })}
+            />
+          </div>
+        ))}
+      </div>
     </div>
   );
 }

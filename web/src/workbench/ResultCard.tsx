@@ -10,6 +10,8 @@ import { Icon } from "../parts/Icon";
 import { Badge } from "../parts/layout";
 import { accuracyInBrief, assignments } from "../run/AccuracyCard";
 import { Figures } from "../run/Figures";
+import { launchInBrief } from "../run/Launch";
+import { MemoryLine } from "../run/Memory";
 import { ownListings } from "../run/OwnListings";
 import { Notes, Outcome, StatusPill } from "../run/status";
 
@@ -71,6 +73,8 @@ export function ResultCard({ run, letter, stale }: Props): VNode {
       <Figures run={run} />
       <Outcome run={run} />
       {run.accuracy && <p class="line">{accuracyInBrief(run.accuracy)}</p>}
+      <MemoryLine run={run} brief />
+      {run.launch && <p class="line muted">Launch: {launchInBrief(run)}</p>}
       <Values run={run} />
       {own.map(({ title, sass }) => (
         <PlainSass key={title} title={title} sass={sass} />

@@ -7,13 +7,16 @@ export type Axes = Record<string, string | SweepValue[]>;
 const DOUBTFUL = /,|\.\.|\/\/|;$|^\[|^$/;
 const CALL_OR_TEMPLATE = /^[A-Za-z_][\w:]*(<[\w\s,:]*>|\([\w\s,:]*\))$/;
 
+/** Whether it stays one and the same value in a list between commas. */
+export function isPlainValue(text: string): boolean {
+  return !DOUBTFUL.test(text) || CALL_OR_TEMPLATE.test(text);
+}
+
 /** The values between commas; or, where that might change them, as a JSON array of strings. */
 function valuesText(values: NonNullable<RunRequest["sweep"]>[string]): string {
   if (typeof values === "string") return values;
   const texts = values.map(String);
-  return texts.every((text) => !DOUBTFUL.test(text) || CALL_OR_TEMPLATE.test(text))
-    ? texts.join(", ")
-    : JSON.stringify(texts);
+  return texts.every(isPlainValue) ? texts.join(", ") : JSON.stringify(texts);
 }
 
 export function axesText(axes: RunRequest["sweep"]): string {

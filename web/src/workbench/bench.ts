@@ -1,11 +1,14 @@
 // The workbench's content: variants, and which of their options are open, shared or their own.
+import { LAUNCH_FIELDS } from "../api/requests";
 import type { RunRequest } from "../api/types";
 import { type Draft, type Field, toDraft } from "./draft";
 
 export interface Option {
   name: string;
   about: string;
-  fields: Field[];
+  fields: readonly Field[];
+  /** Its fields are short, and stand side by side. */
+  inRow?: boolean;
 }
 
 export const OPTIONS: Option[] = [
@@ -16,11 +19,22 @@ export const OPTIONS: Option[] = [
   },
   { name: "Prelude", about: "Includes, types, helpers and data.", fields: ["prelude"] },
   { name: "Flags", about: "NVRTC options.", fields: ["flags"] },
+  {
+    name: "Launch",
+    about: "An empty size is chosen from the code. Several values are swept.",
+    fields: LAUNCH_FIELDS,
+    inRow: true,
+  },
   { name: "GPU", about: "An architecture that no GPU here runs is compiled only.", fields: ["gpu", "arch"] },
   { name: "Accuracy", about: "Compares the results with a reference.", fields: ["reference", "over"] },
   { name: "Sweep", about: "A run for each combination of these macros.", fields: ["sweep"] },
   { name: "Setup", about: "Runs once, before the clock starts.", fields: ["setup"] },
   { name: "Feed", about: "The operand that takes the result, as in a pointer chase.", fields: ["feed"] },
+  {
+    name: "Carry",
+    about: "Operands that keep what the code leaves in them, such as a moving index.",
+    fields: ["carry"],
+  },
   { name: "Explain", about: "Further measurements.", fields: ["explain"] },
   { name: "Tags", about: "For the history, between commas. Quote one that holds a comma.", fields: ["tags"] },
 ];

@@ -1,6 +1,7 @@
 // What the tab keeps of the workbench: the bench, its results, and the benches that can be gone back to.
 import { recall, remember, type State, useRemembered } from "../app/memory";
-import { type Bench, benchOf } from "./bench";
+import { type Bench, benchOf, type Variant } from "./bench";
+import { toDraft } from "./draft";
 import { EXAMPLES } from "./examples";
 import type { Submission } from "./submission";
 
@@ -28,8 +29,26 @@ function firstDesk(): Desk {
   return { bench: benchOf(EXAMPLES[0]?.requests ?? []), undoable: [] };
 }
 
+/** A tab that was open when the daemon was upgraded holds variants without the newer fields. */
+function withAllFields<T extends Work>(work: T): T {
+  const whole = (variant: Variant): Variant => ({ ...toDraft({ expr: "" }), ...variant });
+  const { bench, submission } = work;
+  return {
+    ...work,
+    bench: { ...bench, variants: bench.variants.map(whole) },
+    submission: submission && {
+      ...submission,
+      sent: submission.sent.map((one) => ({ ...one, variant: whole(one.variant) })),
+    },
+  };
+}
+
+function revived(desk: Desk | undefined): Desk {
+  return desk ? { ...withAllFields(desk), undoable: desk.undoable.map(withAllFields) } : firstDesk();
+}
+
 export function useDesk(): State<Desk> {
-  return useRemembered(NAME, firstDesk);
+  return useRemembered(NAME, revived);
 }
 
 function contentOf({ bench }: Work): string {

@@ -1,5 +1,5 @@
 // A request as it is typed, and the way to and from the JSON that the daemon takes.
-import { withoutEmpty } from "../api/requests";
+import { listText, withoutEmpty } from "../api/requests";
 import type { Diagnostic, RunRequest } from "../api/types";
 import type { Mark } from "../code/Editor";
 import { COMMA_LIST, FLAGS } from "../parts/lists";
@@ -28,6 +28,10 @@ export function toDraft(request: RunRequest) {
     setup: request.setup ?? "",
     flags: FLAGS.write(request.flags ?? []),
     feed: request.feed ?? "",
+    carry: listText(request.carry),
+    threads: listText(request.threads),
+    cluster: listText(request.cluster),
+    shared_bytes: listText(request.shared_bytes),
     sweep: axesText(request.sweep),
     reference: request.accuracy?.reference ?? "",
     over: axesText(request.accuracy?.over),
@@ -50,6 +54,10 @@ export function toRequest(draft: Draft): RunRequest {
     setup: draft.setup,
     flags: FLAGS.read(draft.flags),
     feed: draft.feed.trim(),
+    carry: draft.carry.trim(),
+    threads: draft.threads.trim(),
+    cluster: draft.cluster.trim(),
+    shared_bytes: draft.shared_bytes.trim(),
     sweep: readAxes(lines(draft.sweep), "N = 1, 2, 4"),
     accuracy: draft.reference.trim() || Object.keys(over).length > 0 ? { reference: draft.reference, over } : null,
     explain: COMMA_LIST.read(draft.explain),

@@ -1,0 +1,64 @@
+// Where a run's global accesses were served, and what they cost from each level.
+import type { VNode } from "preact";
+import type { Placements, Run } from "../api/types";
+import { Bars } from "../parts/Bars";
+import { count, figure } from "../parts/format";
+import { Card } from "../parts/layout";
+import { colourOf } from "../parts/letters";
+
+export const LEVELS = [
+  { name: "L1", member: "l1" },
+  { name: "L2", member: "l2" },
+  { name: "DRAM", member: "dram" },
+] as const;
+
+function span({ low_cycles: low, high_cycles: high }: Placements): string {
+  return `${figure(low)} to ${figure(high)} cycles`;
+}
+
+/** `brief` is for a result card. */
+export function MemoryLine({ run: { memory, latency }, brief }: { run: Run; brief?: boolean }): VNode | null {
+  const range = latency?.range;
+  if (!memory && !range) return null;
+  return (
+    <p class="line">
+      {memory && <span class="pill">Served by {memory.served_by}</span>}{" "}
+      {!brief && memory && `The figures are for data in ${memory.served_by}. `}
+      {range &&
+        (brief
+          ? `${span(range)} by placement`
+          : `The latency is the mean over ${count(range.placements, "placement")} of the data, which took ${span(range)}.`)}
+    </p>
+  );
+}
+
+export function hasLadder({ memory }: Run): boolean {
+  return LEVELS.some(({ member }) => memory?.[member]);
+}
+
+export function Ladder({ run, letter }: { run: Run; letter?: string }): VNode | null {
+  const { memory } = run;
+  if (!memory || !hasLadder(run)) return null;
+  const colour = colourOf(letter ?? "A");
+  const bars = LEVELS.map(({ name, member }) => {
+    const level = memory[member];
+    const served = name === memory.served_by;
+    return {
+      name: (
+        <span class="nowrap">
+          {name} {served && <small>this run</small>}
+        </span>
+      ),
+      value: level?.cycles,
+      range: level?.range,
+      colour: served ? colour : `color-mix(in srgb, ${colour} 45%, transparent)`,
+      remark: level && `${figure(level.ns)} ns${level.range ? ` · ${span(level.range)}` : ""}`,
+      absent: "no figure from here",
+    };
+  });
+  return (
+    <Card letter={letter} title="Memory ladder" about="latency in cycles, with the data at each level">
+      <Bars label="Latency by level" bars={bars} />
+    </Card>
+  );
+}
