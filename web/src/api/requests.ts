@@ -25,6 +25,15 @@ export function launchAsked(request: RunRequest): string {
     .join(", ");
 }
 
+/** The code in a field, as a diagnostic or a source line names it. */
+export function textOf({ expr, prelude, setup, accuracy, args = [] }: RunRequest, field: string): string | undefined {
+  const operands = args.map((text, index) => [`args[${index}]`, text] as const);
+  return new Map([
+    ...Object.entries({ expr, prelude, setup, "accuracy.reference": accuracy?.reference }),
+    ...operands,
+  ]).get(field);
+}
+
 /** The run's request under its present title and tags, for anybody to post. */
 export function repeatOf({ request, title, tags }: Run): RunRequest {
   return withoutEmpty({ ...request, title, tags, author: "" });
@@ -37,7 +46,7 @@ export function copyOf(run: Run): RunRequest {
 
 /** Equal for requests that time the same code in the same launch, whatever their labels and wherever they ran. */
 export function codeOf(request: RunRequest): string {
-  const { expr, type, args, flags, prelude, setup, feed, sweep } = request;
+  const { expr, type, args, flags, prelude, setup, files, feed, sweep } = request;
   const texts = [expr, type ?? "float", prelude, setup, feed].map((text) => text?.trim() ?? "");
-  return JSON.stringify([texts, args ?? [], flags ?? [], sweep ?? {}, launchAsked(request)]);
+  return JSON.stringify([texts, args ?? [], flags ?? [], sweep ?? {}, launchAsked(request), files ?? ""]);
 }

@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { query } from "../api/client";
+import type { Budget } from "../compare/Budget";
 import { letter, type Letters } from "../parts/letters";
 import { currentEntry, type Entry, newEntry, useKeptScroll } from "./visits";
 
@@ -55,11 +56,12 @@ export function runAddress(run: { id: string }): string {
 }
 
 /** The address names the letters and the baseline only where they are not A, B, C and the first run. */
-export function compareAddress(ids: string[], letters?: Letters, baseline?: string): string {
+export function compareAddress(ids: string[], letters?: Letters, baseline?: string, budget?: Budget): string {
   const named = ids.map((id, index) => letters?.[id] ?? letter(index));
   return `/compare${query({
     runs: ids.join(","),
     letters: named.every((name, index) => name === letter(index)) ? undefined : named.join(","),
     baseline: baseline === ids[0] ? undefined : baseline,
+    ...budget,
   })}`;
 }

@@ -2,8 +2,8 @@ import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
-import { EditorState, type Extension, Prec } from "@codemirror/state";
-import { EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import { EditorState, type Extension, Prec, Text } from "@codemirror/state";
+import { Decoration, EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
@@ -104,16 +104,33 @@ export function Editor({ label, hint, value, onChange, marks }: EditorProps): VN
   return <div class="editor" ref={parent} />;
 }
 
+interface ViewerProps {
+  label: string;
+  text: string;
+  language: LanguageName;
+  /** Marked, and scrolled to. */
+  line?: number;
+}
+
+const POINTED_AT = Decoration.line({ class: "pointed-at" });
+
 /** Read-only code of any length. */
-export function Viewer({ label, text, language }: { label: string; text: string; language: LanguageName }): VNode {
+export function Viewer({ label, text, language, line }: ViewerProps): VNode {
   const parent = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
+    const doc = Text.of(text.split(/\r\n?|\n/));
+    const places = line ? [doc.line(Math.min(line, doc.lines)).from] : [];
     const view = new EditorView({
       parent: parent.current ?? undefined,
-      doc: text,
-      extensions: [basics(label, language), EditorState.readOnly.of(true)],
+      doc,
+      extensions: [
+        basics(label, language),
+        EditorState.readOnly.of(true),
+        EditorView.decorations.of(Decoration.set(places.map((place) => POINTED_AT.range(place)))),
+      ],
+      scrollTo: places.map((place) => EditorView.scrollIntoView(place, { y: "center" }))[0],
     });
     return () => view.destroy();
-  }, [label, text, language]);
+  }, [label, text, language, line]);
   return <div class="editor viewer" ref={parent} />;
 }

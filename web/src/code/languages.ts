@@ -17,7 +17,7 @@ const cuda = clike({
       word,
     ),
   blockKeywords: wordSet("class do else for if struct switch while"),
-  atoms: wordSet("true false nullptr lane threadIdx blockDim"),
+  atoms: wordSet("true false nullptr lane threadIdx blockIdx blockDim gridDim"),
   hooks: {
     token: (stream: StringStream, _: unknown, style: string) =>
       style === "variable" && stream.match(/^\s*\(/, false) ? "propertyName" : undefined,

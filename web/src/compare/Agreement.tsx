@@ -15,6 +15,7 @@ import { RunButton } from "../parts/RunButton";
 import { Notice, Problem } from "../parts/states";
 import { accuracyInBrief, counterexample, ErrorPlot } from "../run/AccuracyCard";
 import { Progress } from "../run/status";
+import type { Budget } from "./Budget";
 import type { Contender } from "./contenders";
 import { ContenderName } from "./Ranking";
 import type { Comparison } from "./types";
@@ -26,7 +27,7 @@ function meansTheSame({ differences }: Comparison, baseline: Contender, variant:
   return differences.every(({ field, values }) => {
     const [theirs = "", ours = ""] = [values[baseline.index], values[variant.index]];
     if (field === "request.flags") return String(theirs.match(MACROS)) === String(ours.match(MACROS));
-    if (field === "request.prelude") return theirs === "" || theirs === ours;
+    if (field === "request.prelude" || field === "request.files") return theirs === "" || theirs === ours;
     return theirs === ours || !["request.type", "request.args", "request.setup", "request.sweep"].includes(field);
   });
 }
@@ -108,10 +109,11 @@ interface Props {
   comparison: Comparison;
   baseline: Contender;
   contenders: Contender[];
+  budget: Budget;
 }
 
 /** The errors that the runs already have, and one click to run each against the baseline's expression. */
-export function Agreement({ comparison, baseline, contenders }: Props): VNode {
+export function Agreement({ comparison, baseline, contenders, budget }: Props): VNode {
   const variants = contenders.filter((one) => one !== baseline && one.sass);
   const checkable = variants.filter((one) => meansTheSame(comparison, baseline, one));
   const uncheckable = variants.filter((one) => !checkable.includes(one));
@@ -146,6 +148,8 @@ export function Agreement({ comparison, baseline, contenders }: Props): VNode {
         href={compareAddress(
           linked.map(({ id }) => id),
           letters,
+          undefined,
+          budget,
         )}
       >
         Link to these results
@@ -163,7 +167,8 @@ export function Agreement({ comparison, baseline, contenders }: Props): VNode {
       {uncheckable.length > 0 && (
         <p class="line muted">
           {uncheckable.map(({ letter }) => letter).join(", ")} cannot be checked against {baseline.letter}: the
-          operands, prelude, setup or macros differ. Give them one reference, with the Accuracy option of the workbench.
+          operands, prelude, files, setup or macros differ. Give them one reference, with the Accuracy option of the
+          workbench.
         </p>
       )}
       {checks.length > 0 && !!baseline.run.request.flags?.length && (

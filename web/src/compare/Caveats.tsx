@@ -5,6 +5,7 @@ import { compareAddress } from "../app/router";
 import { inPageWords } from "../parts/fields";
 import { oneLine, sentence } from "../parts/format";
 import { Notice } from "../parts/states";
+import { type Budget, Unchecked } from "./Budget";
 import { type Contender, lettersOf } from "./contenders";
 import { EarlierEngine } from "./EarlierEngine";
 import type { Comparison } from "./types";
@@ -32,7 +33,13 @@ function LeftOut({ contenders }: { contenders: Contender[] }): VNode | null {
   );
 }
 
-export function Caveats({ comparison, contenders }: { comparison: Comparison; contenders: Contender[] }): VNode {
+interface Props {
+  comparison: Comparison;
+  contenders: Contender[];
+  budget: Budget;
+}
+
+export function Caveats({ comparison, contenders, budget }: Props): VNode {
   const old = contenders.filter(({ id }) => comparison.earlier_engine.includes(id));
   const withRepeats = (repeats: Run[]): string => {
     const renewed = (id: string): string => repeats[old.findIndex((one) => one.id === id)]?.id ?? id;
@@ -41,12 +48,14 @@ export function Caveats({ comparison, contenders }: { comparison: Comparison; co
       contenders.map(({ id }) => renewed(id)),
       letters,
       renewed(comparison.baseline),
+      budget,
     );
   };
   return (
     <>
       <EarlierEngine runs={old.map(({ run }) => run)} names={lettersOf(old)} addressOf={withRepeats} />
       <LeftOut contenders={contenders} />
+      <Unchecked contenders={contenders} />
       {comparison.basis === "time" && (
         <Notice>These runs are from different models of GPU, so they are compared in time, not in cycles.</Notice>
       )}

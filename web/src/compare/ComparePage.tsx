@@ -11,6 +11,7 @@ import { isLetter, letter, type Letters } from "../parts/letters";
 import { RunTable } from "../parts/RunTable";
 import { Empty, Loading, Notice, Problem } from "../parts/states";
 import { Progress, SkippedModels } from "../run/status";
+import { budgetIn } from "./Budget";
 import { Compared, isListed, Listed } from "./Results";
 import { SweepCurves } from "./Sweep";
 
@@ -34,8 +35,8 @@ function LoadedRuns({ loaded, parameters }: { loaded: Run[]; parameters: URLSear
   const [rows, more] = useFirst(runs, FIRST_ROWS, "runs");
   const letters = useMemo(() => lettersIn(parameters, loaded), [parameters, loaded]);
   const authors = [...new Set(runs.map(({ author }) => author))];
-  const setBaseline = (baseline: string): void =>
-    navigate(`/compare${query({ ...Object.fromEntries(parameters), baseline })}`, { replace: true });
+  const choose = (choices: Record<string, string>): void =>
+    navigate(`/compare${query({ ...Object.fromEntries(parameters), ...choices })}`, { replace: true });
   return (
     <>
       <PageHeading title="Compare" about={`${count(runs.length, "run")} by ${listed(authors)}`}>
@@ -57,7 +58,14 @@ function LoadedRuns({ loaded, parameters }: { loaded: Run[]; parameters: URLSear
             <RunTable runs={rows} letters={letters} />
             {more}
           </div>
-          <Compared runs={runs} letters={letters} baseline={parameters.get("baseline")} onBaseline={setBaseline} />
+          <Compared
+            runs={runs}
+            letters={letters}
+            baseline={parameters.get("baseline")}
+            onBaseline={(baseline) => choose({ baseline })}
+            budget={budgetIn(parameters)}
+            onBudget={choose}
+          />
         </>
       )}
     </>

@@ -5,6 +5,10 @@ import type { Contender } from "./contenders";
 import type { Comparison } from "./types";
 
 const NAMES: Record<string, string> = {
+  "launch.threads": "Threads launched",
+  "launch.cluster": "Cluster launched",
+  "launch.shared_bytes": "Shared bytes launched",
+  "memory.served_by": "Served by",
   "gpu.name": "GPU",
   "gpu.driver": "Driver",
   "gpu.uuid": "GPU UUID",
@@ -33,7 +37,7 @@ function withoutCommonEnds(values: string[]): string[] {
 export function Differences({ comparison, contenders }: { comparison: Comparison; contenders: Contender[] }): VNode {
   const columns = comparison.differences.map(({ field, values }) => ({ field, values: withoutCommonEnds(values) }));
   return (
-    <Card title="What differs" about="in the requests, GPUs and toolchains">
+    <Card title="What differs" about="in the requests, launches, GPUs and toolchains">
       {columns.length === 0 ? (
         <p class="line">
           {contenders.every(({ run }) => run.gpu)

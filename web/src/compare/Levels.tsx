@@ -12,13 +12,13 @@ export function Levels({ basis, contenders }: { basis: Comparison["basis"]; cont
   if (readers.length === 0) return null;
   const unit = basis === "cycles" ? "cycles" : "ns";
   return (
-    <Card title="Memory" about={`latency in ${unit}, with the data at each level`}>
+    <Card title="Memory" about={`latency in ${unit}, with the data at each level; bold where it was`}>
       <div class="scroll">
         <table>
           <thead>
             <tr>
               <th>Run</th>
-              <th>Served by</th>
+              <th class="optional">Served by</th>
               {LEVELS.map(({ name }) => (
                 <th key={name} class="number">
                   {name}
@@ -29,10 +29,10 @@ export function Levels({ basis, contenders }: { basis: Comparison["basis"]; cont
           <tbody>
             {readers.map((one) => (
               <tr key={one.index}>
-                <td class="stretch">
+                <td class="short">
                   <ContenderName contender={one} />
                 </td>
-                <td>{one.run.memory?.served_by}</td>
+                <td class="optional">{one.run.memory?.served_by}</td>
                 {LEVELS.map(({ name, member }) => (
                   <td key={name} class={name === one.run.memory?.served_by ? "number strong" : "number"}>
                     {figure(one.run.memory?.[member]?.[unit])}

@@ -40,6 +40,8 @@ function Standing({ ranked }: { ranked: Ranked | null }): VNode | null {
   );
 }
 
+const LEFT_OUT: Record<string, string> = { over: "over the error budget", unchecked: "error not measured" };
+
 export function ContenderName({ contender }: { contender: Contender }): VNode {
   return (
     <a class="plain beside" href={runAddress(contender)} title={contender.label}>
@@ -70,11 +72,18 @@ export function Ranking({ measure, comparison: { basis, winners }, contenders, o
     value: valueOf(contender, measure, basis),
     of: contender[measure],
     colour: colourOf(contender.letter),
+    faint: !!LEFT_OUT[contender.error_budget ?? ""],
     range: measure === "latency" && basis === "cycles" ? contender.latency?.range : null,
     remark: (
       <>
         <Standing ranked={contender[measure]} />
-        {measure === "throughput" && <span class="block">{rates(contender.run.throughput)}</span>}
+        <span class="block left-out">{contender[measure] && LEFT_OUT[contender.error_budget ?? ""]}</span>
+        {measure === "throughput" &&
+          rates(contender.run.throughput).map((text) => (
+            <span key={text} class="block">
+              {text}
+            </span>
+          ))}
       </>
     ),
     absent: whyAbsent(contender, measure),

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { API, callForText } from "../api/client";
+import { API, callForText, query } from "../api/client";
 import { isPending } from "../api/follow";
 import { useResource } from "../api/hooks";
 import type { Run } from "../api/types";
@@ -13,6 +13,7 @@ import { MOST_COMPARED, RunTable, SelectionBar, useSelection } from "../parts/Ru
 import { Loading, Problem } from "../parts/states";
 import { Failures, isFromEarlierEngine } from "../run/status";
 import { Agreement } from "./Agreement";
+import { type Budget, BudgetFields } from "./Budget";
 import { Caveats } from "./Caveats";
 import { contendersOf } from "./contenders";
 import { isSweep } from "./curves";
@@ -38,6 +39,14 @@ function Exports({ path, name, page }: { path: string; name: string; page: strin
       <a class="button" download={`${name}.csv`} href={`${API}${path}format=csv`}>
         CSV
       </a>
+      <a
+        class="button"
+        download={`${name}.html`}
+        href={`${API}${path}format=html`}
+        title="One file that opens without the daemon"
+      >
+        Save as HTML
+      </a>
       {location.pathname === "/" && (
         <a class="button" href={page}>
           Open
@@ -52,22 +61,31 @@ interface Lettered {
   letters: Letters;
   /** A variant has been edited since. */
   outdated?: boolean;
+  budget: Budget;
 }
 
-function Findings({ comparison, runs, letters, outdated }: Lettered & { comparison: Comparison }): VNode | null {
+function Findings({
+  comparison,
+  runs,
+  letters,
+  outdated,
+  budget,
+}: Lettered & { comparison: Comparison }): VNode | null {
   const contenders = useMemo(() => contendersOf(comparison, runs, letters), [comparison, runs, letters]);
   const baseline = contenders.find(({ index }) => index === 0);
   if (!baseline) return null;
   const compiled = contenders.filter(({ sass }) => sass);
   return (
     <>
-      <Caveats comparison={comparison} contenders={contenders} />
+      <Caveats comparison={comparison} contenders={contenders} budget={budget} />
       <div class="columns wide">
         <Ranking measure="latency" comparison={comparison} contenders={contenders} outdated={outdated} />
         <Ranking measure="throughput" comparison={comparison} contenders={contenders} outdated={outdated} />
       </div>
       <Levels basis={comparison.basis} contenders={contenders} />
-      {compiled.length > 1 && <Agreement comparison={comparison} baseline={baseline} contenders={contenders} />}
+      {compiled.length > 1 && (
+        <Agreement comparison={comparison} baseline={baseline} contenders={contenders} budget={budget} />
+      )}
       <Diff baseline={baseline} contenders={contenders} />
       <Differences comparison={comparison} contenders={contenders} />
     </>
@@ -78,6 +96,7 @@ interface ComparedProps extends Lettered {
   /** The id of the chosen run. */
   baseline: string | null;
   onBaseline: (id: string) => void;
+  onBudget: (budget: Budget) => void;
 }
 
 function canBeBaseline({ status }: Run): boolean {
@@ -85,13 +104,13 @@ function canBeBaseline({ status }: Run): boolean {
 }
 
 /** The comparison of some runs, once they have all ended. Unless another is chosen, the first with a result is the baseline. */
-export function Compared({ baseline: chosen, onBaseline, ...props }: ComparedProps): VNode | null {
-  const { runs, letters } = props;
+export function Compared({ baseline: chosen, onBaseline, onBudget, ...props }: ComparedProps): VNode | null {
+  const { runs, letters, budget } = props;
   const candidates = runs.filter(canBeBaseline);
   const baseline = (candidates.find(({ id }) => id === chosen) ?? candidates[0] ?? runs[0])?.id;
   const ids = runs.map(({ id }) => id);
   const ready = runs.length > 1 && !runs.some(isPending);
-  const path = `/compare?runs=${[baseline, ...ids.filter((id) => id !== baseline)].join(",")}`;
+  const path = `/compare${query({ runs: [baseline, ...ids.filter((id) => id !== baseline)].join(","), ...budget })}`;
   const { data, error, reload } = useResource<Comparison>(ready ? path : null);
   if (!ready) return null;
   return (
@@ -108,8 +127,9 @@ export function Compared({ baseline: chosen, onBaseline, ...props }: ComparedPro
             ))}
           </select>
         </label>
+        <BudgetFields budget={budget} onChange={onBudget} />
         <div class="actions">
-          <Exports path={`${path}&`} name="comparison" page={compareAddress(ids, letters, baseline)} />
+          <Exports path={`${path}&`} name="comparison" page={compareAddress(ids, letters, baseline, budget)} />
         </div>
       </div>
       <Problem error={error} retry={reload} />

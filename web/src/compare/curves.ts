@@ -1,7 +1,7 @@
 // Sorts the runs of a sweep into curves.
 import { codeOf, launchAsked } from "../api/requests";
 import type { Run } from "../api/types";
-import { oneLine, runName, sweepPoint, target } from "../parts/format";
+import { filesName, oneLine, runName, sweepPoint, target } from "../parts/format";
 
 export function valueOn(run: Run, axis: string): string | undefined {
   return run.request.sweep?.[axis]?.[0]?.toString();
@@ -44,6 +44,7 @@ const TRAITS: ((run: Run, axis: string) => string | undefined)[] = [
   ({ request }) => request.feed ?? undefined,
   ({ request }) => request.setup,
   ({ request }) => request.prelude,
+  filesName,
 ];
 
 /** The commonest name, so that one retitled run does not rename its curve. */

@@ -1,8 +1,6 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { Menu } from "./Menu";
-
-const NOTICE_MS = 2500;
+import { useBriefNotice } from "./states";
 
 export interface Copyable {
   name: string;
@@ -31,10 +29,9 @@ async function copy({ file, text }: Copyable): Promise<string> {
 }
 
 export function CopyMenu({ items }: { items: Copyable[] }): VNode {
-  const [notice, setNotice] = useState("");
+  const [notice, setNotice] = useBriefNotice();
   const choose = async (item: Copyable): Promise<void> => {
     setNotice(await copy(item).catch((error: Error) => error.message));
-    setTimeout(() => setNotice(""), NOTICE_MS);
   };
   return (
     <>

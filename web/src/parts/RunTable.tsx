@@ -6,7 +6,7 @@ import { compareAddress, runAddress } from "../app/router";
 import { useVisitState } from "../app/visits";
 import { Code } from "../code/Code";
 import { StatusPill } from "../run/status";
-import { ago, count, figure, oneLine, runName, sweepPoint, target, whole } from "./format";
+import { ago, count, figure, filesName, oneLine, runName, sweepPoint, target, whole } from "./format";
 import { Badge } from "./layout";
 import type { Letters } from "./letters";
 import { Margin } from "./Margin";
@@ -50,6 +50,7 @@ export function qualifiers(run: Run): string {
       launchAsked(run.request),
       args.length ? args.join(", ") : type,
       ...flags,
+      filesName(run),
       accuracy && `against ${accuracy.reference}`,
     ]
       .filter(Boolean)

@@ -6,6 +6,7 @@ const NAMES: Record<string, string> = {
   args: "Operands",
   prelude: "Prelude",
   setup: "Setup",
+  files: "Files",
   flags: "Flags",
   feed: "Feed",
   carry: "Carry",
@@ -21,6 +22,8 @@ const NAMES: Record<string, string> = {
   author: "Your name",
   title: "Title",
   tags: "Tags",
+  max_ulp: "Max ULP",
+  max_abs: "Max abs",
 };
 
 export const EXPLANATIONS: Record<string, string> = {
@@ -32,6 +35,11 @@ export const EXPLANATIONS: Record<string, string> = {
 export function fieldName(field: string): string {
   const [, name = field, index, axis] = /^(.*?)(?:\[(\d+)\]|(?<=sweep|over)\.(\w+))$/.exec(field) ?? [];
   return (NAMES[name] ?? name) + (index ? `, number ${Number(index) + 1}` : "") + (axis ? ` (${axis})` : "");
+}
+
+/** Any other place in the code is the path of a file. */
+export function isRequestField(field: string): boolean {
+  return fieldName(field) !== field;
 }
 
 export function placeName(field: string, line: number): string {

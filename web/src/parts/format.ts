@@ -47,10 +47,8 @@ export const RATES = [
   { name: "Bandwidth", unit: "B/s", member: "bytes_per_second" },
 ] as const;
 
-export function rates(throughput: Run["throughput"]): string {
-  return RATES.flatMap(({ unit, member }) => (throughput?.[member] ? [rate(throughput[member], unit)] : [])).join(
-    " · ",
-  );
+export function rates(throughput: Run["throughput"]): string[] {
+  return RATES.flatMap(({ unit, member }) => (throughput?.[member] ? [rate(throughput[member], unit)] : []));
 }
 
 const roundedPercent = formatter({ style: "percent", maximumSignificantDigits: 2 });
@@ -105,6 +103,11 @@ export function sweepPoint(run: Run, without?: string): string {
     .filter(([name]) => name !== without)
     .map(([name, values]) => `${name} = ${values.join(", ")}`)
     .join(", ");
+}
+
+/** What tells one set of files from another. */
+export function filesName({ request: { files } }: Run): string | undefined {
+  return files && `files ${files.slice(0, 12)}`;
 }
 
 /** The start of some code, on one line. */

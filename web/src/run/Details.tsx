@@ -3,6 +3,7 @@ import { LAUNCH_FIELDS } from "../api/requests";
 import type { Run } from "../api/types";
 import { Code } from "../code/Code";
 import { Viewer } from "../code/Editor";
+import { FileList } from "../files/FileList";
 import { fieldName } from "../parts/fields";
 import { commonestFirst, count, sweepPoint, whole } from "../parts/format";
 import { Card, Facts } from "../parts/layout";
@@ -38,6 +39,7 @@ export function Details({ run }: { run: Run }): VNode {
             code("Operands", draft.args),
             code("Assumed operands", run.assumed_operands?.join("\n") ?? ""),
             code("Prelude", draft.prelude),
+            ["Files", draft.files && <FileList files={draft.files} />],
             code("Setup", draft.setup),
             ["Flags", draft.flags && <code>{draft.flags}</code>],
             code("Feed", draft.feed),

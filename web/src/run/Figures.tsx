@@ -74,7 +74,7 @@ export function Figures({ run }: { run: Run }): VNode | null {
         value={throughput?.per_cycle_per_sm}
         unit="/cycle/SM"
         of={throughput}
-        also={rates(throughput)}
+        also={rates(throughput).join(" · ")}
         detail={
           throughput
             ? (throughput.per_second ? `${metric(throughput.per_second)}/s · ` : "") + spread(throughput.spread)

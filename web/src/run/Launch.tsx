@@ -25,7 +25,7 @@ export function LaunchLine({ run }: { run: Run }): VNode | null {
     <p class="line">
       <span class="pill">{given ? "Launch" : "Launch, chosen from the code"}</span>{" "}
       {launch.same_blocks
-        ? `${launchInBrief(run)}. The latency is for one block on an SM, and the throughput for as many as fit.`
+        ? `${launchInBrief(run)}. The latency is for one ${launch.cluster > 1 ? "cluster" : "block"} alone, and the throughput for as many as fit.`
         : `The code does not meet other warps: ${launchInBrief(run)}.`}
     </p>
   );

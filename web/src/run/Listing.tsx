@@ -1,16 +1,19 @@
 import { Fragment, type VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { Instruction, RunRequest } from "../api/types";
+import { useMemo, useState } from "preact/hooks";
+import { textOf } from "../api/requests";
+import type { FilledRequest, Instruction, SourceLine } from "../api/types";
 import { Code } from "../code/Code";
+import { FileLink } from "../files/FileLink";
+import { useFileTexts } from "../files/sets";
+import { isRequestField } from "../parts/fields";
 import { count } from "../parts/format";
 import { useFirst } from "../parts/layout";
 import { colour } from "../parts/letters";
 
 const FIRST_ROWS = 250;
 
-interface SourceLine {
+interface CountedLine extends SourceLine {
   key: string;
-  text: string;
   instructions: number;
 }
 
@@ -18,16 +21,17 @@ function sourceKey({ source }: Instruction): string {
   return source ? `${source.field}:${source.line}` : "";
 }
 
-/** The lines of the user's code that gave instructions, in their order. */
-function sourceLines(request: RunRequest, listing: Instruction[]): SourceLine[] {
-  const groups = Map.groupBy(listing, sourceKey);
-  return (["prelude", "expr"] as const).flatMap((field) =>
-    (request[field] ?? "")
-      .split("\n")
-      .map((text, index) => ({ key: `${field}:${index + 1}`, text }))
-      .map((line) => ({ ...line, instructions: groups.get(line.key)?.length ?? 0 }))
-      .filter(({ instructions }) => instructions > 0),
-  );
+const OWN_FIELDS = ["prelude", "expr"];
+
+/** The lines of the user's code that gave instructions, in their order: the headers', the prelude's, the expression's. */
+function sourceLines(listing: Instruction[]): CountedLine[] {
+  return [...Map.groupBy(listing, sourceKey)]
+    .flatMap(([key, rows]) => (rows[0]?.source ? [{ ...rows[0].source, key, instructions: rows.length }] : []))
+    .filter(({ field }) => OWN_FIELDS.includes(field) || !isRequestField(field))
+    .sort(
+      (a, b) =>
+        OWN_FIELDS.indexOf(a.field) - OWN_FIELDS.indexOf(b.field) || a.field.localeCompare(b.field) || a.line - b.line,
+    );
 }
 
 function Scheduling({ instruction }: { instruction: Instruction }): VNode {
@@ -54,7 +58,7 @@ function Scheduling({ instruction }: { instruction: Instruction }): VNode {
 }
 
 /** One evaluation's instructions, annotated. Pointing at a source line or an instruction lights up both. */
-export function Listing({ request, listing }: { request: RunRequest; listing: Instruction[] }): VNode {
+export function Listing({ request, listing }: { request: FilledRequest; listing: Instruction[] }): VNode {
   const [lit, setLit] = useState<string>();
   const own = listing.filter(({ subroutine }) => !subroutine).length;
   const [rows, more] = useFirst(
@@ -62,14 +66,22 @@ export function Listing({ request, listing }: { request: RunRequest; listing: In
     Math.min(own, FIRST_ROWS),
     "instructions" + (own < listing.length ? ", with the subroutines" : ""),
   );
-  const lines = sourceLines(request, listing);
+  const lines = useMemo(() => sourceLines(listing), [listing]);
+  const { texts } = useFileTexts(
+    request.files,
+    lines.map(({ field }) => field).filter((field) => !isRequestField(field)),
+  );
+  const codes = useMemo(() => {
+    const fields = [...new Set(lines.map(({ field }) => field))];
+    return new Map(fields.map((field) => [field, (texts?.get(field) ?? textOf(request, field))?.split("\n")]));
+  }, [lines, texts, request]);
   const colours = new Map(lines.map(({ key }, index) => [key, colour(index)]));
   // With a single line, lighting up everything would say nothing.
   const link = (key: string): Record<string, unknown> => ({
     "data-lit": (lines.length > 1 && key === lit && colours.has(key)) || undefined,
     style: { "--colour": colours.get(key) ?? "transparent" },
     onPointerEnter: () => setLit(key),
-    onFocus: () => setLit(key),
+    onFocusIn: () => setLit(key),
   });
   const scrollTo = (event: MouseEvent): void =>
     (event.currentTarget as Element)
@@ -80,12 +92,19 @@ export function Listing({ request, listing }: { request: RunRequest; listing: In
   return (
     <div class="listing" onPointerLeave={() => setLit(undefined)}>
       <div class="source-lines" role="group" aria-label="Source lines">
-        {lines.map(({ key, text, instructions }) => (
-          <button key={key} {...link(key)} onClick={scrollTo}>
-            <span class="muted">{key}</span>
-            <Code text={text.trim()} />
-            <span class="muted">{count(instructions, "instruction")}</span>
-          </button>
+        {lines.map(({ key, field, line, instructions }) => (
+          <div key={key} {...link(key)}>
+            {texts?.has(field) && (
+              <FileLink files={request.files} path={field} line={line}>
+                <bdi>{key}</bdi>
+              </FileLink>
+            )}
+            <button class="source-line" onClick={scrollTo}>
+              {!texts?.has(field) && <span class="muted clip">{key}</span>}
+              <Code text={codes.get(field)?.[line - 1]?.trim() ?? ""} />
+              <span class="muted">{count(instructions, "instruction")}</span>
+            </button>
+          </div>
         ))}
       </div>
       <div class="scroll" tabIndex={0}>

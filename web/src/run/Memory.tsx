@@ -23,7 +23,7 @@ export function MemoryLine({ run: { memory, latency }, brief }: { run: Run; brie
   return (
     <p class="line">
       {memory && <span class="pill">Served by {memory.served_by}</span>}{" "}
-      {!brief && memory && `The figures are for data in ${memory.served_by}. `}
+      {!brief && memory && "The figures are for data at that level. "}
       {range &&
         (brief
           ? `${span(range)} by placement`
@@ -36,10 +36,18 @@ export function hasLadder({ memory }: Run): boolean {
   return LEVELS.some(({ member }) => memory?.[member]);
 }
 
-export function Ladder({ run, letter }: { run: Run; letter?: string }): VNode | null {
+interface Props {
+  run: Run;
+  letter?: string;
+  /** The runs whose ladders stand beside it, and share its scale. */
+  among?: Run[];
+}
+
+export function Ladder({ run, letter, among = [] }: Props): VNode | null {
   const { memory } = run;
   if (!memory || !hasLadder(run)) return null;
-  const colour = colourOf(letter ?? "A");
+  const levels = among.flatMap(({ memory }) => LEVELS.flatMap(({ member }) => memory?.[member] ?? []));
+  const reach = Math.max(0, ...levels.map(({ cycles, range }) => range?.high_cycles ?? cycles));
   const bars = LEVELS.map(({ name, member }) => {
     const level = memory[member];
     const served = name === memory.served_by;
@@ -51,14 +59,15 @@ export function Ladder({ run, letter }: { run: Run; letter?: string }): VNode | 
       ),
       value: level?.cycles,
       range: level?.range,
-      colour: served ? colour : `color-mix(in srgb, ${colour} 45%, transparent)`,
+      colour: colourOf(letter ?? "A"),
+      faint: !served,
       remark: level && `${figure(level.ns)} ns${level.range ? ` · ${span(level.range)}` : ""}`,
       absent: "no figure from here",
     };
   });
   return (
     <Card letter={letter} title="Memory ladder" about="latency in cycles, with the data at each level">
-      <Bars label="Latency by level" bars={bars} />
+      <Bars label="Latency by level" bars={bars} reach={reach} />
     </Card>
   );
 }

@@ -38,10 +38,10 @@ function optionsOf({ request, title, tags }: Run): Option[] {
   ];
 }
 
-/** Whether options can say all of it. A repeatable option reads "[a,b]" as two values. */
+/** Whether options can say all of it. Stored files have no path here, and a repeatable option reads "[a,b]" as two values. */
 function fitsOptions({ request, tags }: Run): boolean {
   const swept = Object.values(request.sweep ?? {}).flat();
-  return swept.map(String).every(isPlainValue) && !tags.some((tag) => tag.startsWith("["));
+  return !request.files && swept.map(String).every(isPlainValue) && !tags.some((tag) => tag.startsWith("["));
 }
 
 /** The request as options of `opclock run`, or else by the run's id. */

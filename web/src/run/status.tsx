@@ -3,10 +3,11 @@ import type { VNode } from "preact";
 import { call } from "../api/client";
 import { isPending } from "../api/follow";
 import { useAction } from "../api/hooks";
-import type { Diagnostic, Run } from "../api/types";
-import { inPageWords, placeName } from "../parts/fields";
+import type { Run } from "../api/types";
+import { inPageWords } from "../parts/fields";
 import { count, sentence, whole } from "../parts/format";
 import { Notice, Problem } from "../parts/states";
+import { Failed } from "./Failed";
 
 export const VERDICTS = {
   verified: {
@@ -103,41 +104,6 @@ export function Failures({ runs }: { runs: Run[] }): VNode {
   const failed = runs.filter(({ status }) => status === "failed");
   const title = `${count(failed.length, "run")} failed${failed.length > 1 ? "; the first" : ""}`;
   return <Problem title={title} error={failed[0]?.error ?? undefined} />;
-}
-
-/** The user's own line that a diagnostic is about, with a caret under the column. */
-function excerpt({ request }: Run, { field, line, column }: Diagnostic): string {
-  const texts: Record<string, string | undefined> = {
-    expr: request.expr,
-    prelude: request.prelude,
-    setup: request.setup,
-    "accuracy.reference": request.accuracy?.reference,
-    ...Object.fromEntries((request.args ?? []).map((text, index) => [`args[${index}]`, text])),
-  };
-  const text = texts[field]?.split("\n")[line - 1];
-  if (!text) return "";
-  const before = [...text].slice(0, Math.max(0, column - 1)).join("");
-  return `${text}\n${before.replace(/\S/gu, " ")}^`;
-}
-
-export function Failed({ run }: { run: Run }): VNode {
-  const diagnostics = run.error?.diagnostics ?? [];
-  // The message repeats the first diagnostic, and goes on with the errors that have no place.
-  const placed = diagnostics.map(({ field, line, column, message }) => `${field}:${line}:${column}: ${message}`);
-  const unplaced = placed.reduce((rest, text) => rest.replace(text, ""), run.error?.message ?? "").trim();
-  return (
-    <Notice tone="bad">
-      {unplaced && <p class="verbatim">{inPageWords(unplaced)}</p>}
-      {diagnostics.map((diagnostic, index) => (
-        <div key={index} class="diagnostic">
-          <p class="verbatim">
-            <strong>{placeName(diagnostic.field, diagnostic.line)}:</strong> {inPageWords(diagnostic.message)}
-          </p>
-          <pre>{excerpt(run, diagnostic)}</pre>
-        </div>
-      ))}
-    </Notice>
-  );
 }
 
 /** What there is to say in place of figures: progress, or why the run has none. */

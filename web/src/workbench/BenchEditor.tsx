@@ -3,9 +3,22 @@ import { Editor, type Mark } from "../code/Editor";
 import { Icon } from "../parts/Icon";
 import { Badge } from "../parts/layout";
 import { letter } from "../parts/letters";
-import { type Bench, clear, edit, type Option, OPTIONS, place, removeVariant, uses, type Variant } from "./bench";
+import {
+  type Bench,
+  type Change,
+  clear,
+  edit,
+  type Option,
+  OPTIONS,
+  place,
+  removeVariant,
+  uses,
+  type Variant,
+} from "./bench";
 import type { Field } from "./draft";
+import { FilesEditor } from "./FilesEditor";
 import { OptionEditor } from "./OptionEditor";
+import type { Uploads } from "./uploads";
 
 const TYPES = [
   "float",
@@ -27,23 +40,23 @@ const TYPES = [
 export function focusSoon(label: string): void {
   queueMicrotask(() =>
     document
-      .querySelector<HTMLElement>(`[aria-label="${label}"] :is(.cm-content, select, input:not(header *))`)
+      .querySelector<HTMLElement>(
+        `[aria-label="${label}"] :is(.cm-content, select, input:not(header *, [hidden]), .drop-zone button)`,
+      )
       ?.focus(),
   );
 }
 
-/** `loss` names a change that may throw text away, so that it can be undone. */
-export type Change = (update: (bench: Bench) => Bench, loss?: string) => void;
-
 interface Props {
   bench: Bench;
   change: Change;
+  uploads: Uploads;
   /** The errors in a field of one variant, or of any when `key` is undefined. */
   marks: (key: number | undefined, field: Field) => Mark[];
 }
 
 /** The options that `owner` has of its own, or without an owner those that are shared. */
-function Options({ bench, change, marks, owner }: Props & { owner?: Variant }): VNode {
+function Options({ bench, change, uploads, marks, owner }: Props & { owner?: Variant }): VNode {
   const draft = owner ?? bench.variants[0];
   const name = owner && letter(bench.variants.indexOf(owner));
   const remove = (option: Option): void =>
@@ -68,7 +81,11 @@ function Options({ bench, change, marks, owner }: Props & { owner?: Variant }): 
                 ? () => remove(option)
                 : undefined
             }
-          />
+          >
+            {option.fields.includes("files") && (
+              <FilesEditor bench={bench} change={change} uploads={uploads} owner={owner} />
+            )}
+          </OptionEditor>
         ))}
     </>
   );
@@ -79,7 +96,7 @@ function VariantEditor({ variant, index, ...props }: Props & { variant: Variant;
   const name = letter(index);
   const set = (field: Field, value: string): void => change((old) => edit(old, variant.key, { [field]: value }));
   return (
-    <section class="card variant" aria-label={`Variant ${name}`}>
+    <section class="card variant" aria-label={`Variant ${name}`} data-key={variant.key}>
       <header>
         <Badge letter={name} />
         <input

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { FOLLOWED_SINGLY } from "../api/follow";
 import { useVisitState } from "../app/visits";
+import type { Budget } from "../compare/Budget";
 import { isSweep } from "../compare/curves";
 import { Compared, isListed, Listed } from "../compare/Results";
 import { listed } from "../parts/format";
@@ -19,6 +20,7 @@ interface Props extends Outcome {
 
 export function BenchResults({ results, runs, letters, error, presses }: Props): VNode {
   const [baseline, setBaseline] = useVisitState<string | null>("baseline", null);
+  const [budget, setBudget] = useVisitState<Budget>("budget", {});
   const edited = results.filter(({ stale, runs }) => stale && runs.length > 0).map(({ letter }) => letter);
   const cards = runs.length <= FOLLOWED_SINGLY && !isSweep(runs);
   const asked = runs.filter(({ request }) => request.explain?.length);
@@ -56,7 +58,7 @@ export function BenchResults({ results, runs, letters, error, presses }: Props):
         {cards && (
           <div class="columns wide">
             {runs.map((run) => (
-              <Ladder key={run.id} run={run} letter={letters[run.id]} />
+              <Ladder key={run.id} among={runs} run={run} letter={letters[run.id]} />
             ))}
             {asked.map((run) => (
               <Explained key={run.id} run={run} letter={letters[run.id]} />
@@ -73,6 +75,8 @@ export function BenchResults({ results, runs, letters, error, presses }: Props):
             outdated={edited.length > 0}
             baseline={baseline}
             onBaseline={setBaseline}
+            budget={budget}
+            onBudget={setBudget}
           />
         )}
       </div>

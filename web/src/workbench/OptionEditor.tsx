@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { FleetContext } from "../app/context";
 import { Editor, type Mark } from "../code/Editor";
@@ -89,7 +89,7 @@ function Control({ field, marks, ...props }: ControlProps & { field: Field; mark
     <input
       class="mono"
       aria-label={props.label}
-      placeholder={TEXT_HINTS[field] ? `For example: ${TEXT_HINTS[field]}` : "From the code"}
+      placeholder={TEXT_HINTS[field] ? `For example: ${TEXT_HINTS[field]}` : "Auto"}
       spellcheck={false}
       autocapitalize="off"
       value={props.value}
@@ -109,9 +109,21 @@ interface Props {
   onPlace: (where: "shared" | "own") => void;
   /** Undefined when there is nothing to clear. */
   onRemove?: () => void;
+  /** In place of the fields, for an option that is not typed. */
+  children?: ComponentChildren;
 }
 
-export function OptionEditor({ option, draft, owner, canShare, marks, onChange, onPlace, onRemove }: Props): VNode {
+export function OptionEditor({
+  option,
+  draft,
+  owner,
+  canShare,
+  marks,
+  onChange,
+  onPlace,
+  onRemove,
+  children,
+}: Props): VNode {
   return (
     <div class="option" role="group" aria-label={`${option.name} option`}>
       <header>
@@ -134,18 +146,19 @@ export function OptionEditor({ option, draft, owner, canShare, marks, onChange, 
         </button>
       </header>
       <div class={option.inRow ? "fields row" : "fields"}>
-        {option.fields.map((field) => (
-          <div key={field} class="field">
-            {LABELS[field] && <small aria-hidden="true">{LABELS[field]}</small>}
-            <Control
-              field={field}
-              label={(LABELS[field] ?? option.name) + (owner ? ` of ${owner}` : "")}
-              value={draft[field]}
-              marks={marks(field)}
-              onChange={(value) => onChange({ [field]: value })}
-            />
-          </div>
-        ))}
+        {children ||
+          option.fields.map((field) => (
+            <div key={field} class="field">
+              {LABELS[field] && <small aria-hidden="true">{LABELS[field]}</small>}
+              <Control
+                field={field}
+                label={(LABELS[field] ?? option.name) + (owner ? ` of ${owner}` : "")}
+                value={draft[field]}
+                marks={marks(field)}
+                onChange={(value) => onChange({ [field]: value })}
+              />
+            </div>
+          ))}
       </div>
     </div>
   );

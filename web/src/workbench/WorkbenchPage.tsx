@@ -14,13 +14,14 @@ import { letter } from "../parts/letters";
 import { Menu } from "../parts/Menu";
 import { RunButton } from "../parts/RunButton";
 import { Empty, Loading, Notice, Problem } from "../parts/states";
-import { addVariant, benchOf } from "./bench";
-import { BenchEditor, type Change, focusSoon } from "./BenchEditor";
+import { addVariant, benchOf, type Change } from "./bench";
+import { BenchEditor, focusSoon } from "./BenchEditor";
 import { BenchResults } from "./BenchResults";
 import { putOnDesk, replace, type Step, useDesk } from "./desk";
 import { type Field, marksFor } from "./draft";
 import { EXAMPLES } from "./examples";
 import { submitVariants, useOutcome } from "./submission";
+import { useDrops, useUploads } from "./uploads";
 
 function useRunShortcut(run: () => void): void {
   useLayoutEffect(() => {
@@ -56,19 +57,28 @@ function Workbench(): VNode {
   const sending = useAction();
   const [presses, setPresses] = useState(0);
 
-  const run = (): void =>
-    sending.start(async () => {
-      const submitted = await submitVariants(bench.variants);
-      setDesk((old) => ({ ...old, submission: submitted }));
-      setPresses((count) => count + 1);
-    });
-  useRunShortcut(run);
-
   const change: Change = (update, loss) =>
     setDesk((old) => {
       const next = { ...old, bench: update(old.bench) };
       return loss ? replace(old, loss, next) : next;
     });
+
+  const uploads = useUploads(bench, change);
+  const dragging = useDrops((picked, target) => {
+    const key = bench.open.Files === "own" && target.closest<HTMLElement>(".variant")?.dataset.key;
+    uploads.add(picked, key ? Number(key) : undefined);
+  });
+
+  const run = (): void => {
+    // The variants still name the files from before.
+    if (uploads.busy) return;
+    sending.start(async () => {
+      const submitted = await submitVariants(bench.variants);
+      setDesk((old) => ({ ...old, submission: submitted }));
+      setPresses((count) => count + 1);
+    });
+  };
+  useRunShortcut(run);
 
   const marks = (key: number | undefined, field: Field): Mark[] => {
     const found = outcome.results.flatMap(({ variant: sent, runs }) => {
@@ -101,19 +111,28 @@ function Workbench(): VNode {
         <button onClick={add}>
           <Icon name="plus" /> Add variant
         </button>
-        <RunButton class="primary" busy={sending.busy} onPress={run} aria-keyshortcuts="Control+Enter">
+        <RunButton class="primary" busy={sending.busy || uploads.busy} onPress={run} aria-keyshortcuts="Control+Enter">
           Run <kbd aria-hidden="true">Ctrl+Enter</kbd>
         </RunButton>
       </PageHeading>
       <span class="toast slow" role="status">
-        {sending.busy && "Sending the variants"}
+        {sending.busy ? "Sending the variants" : uploads.busy && "Sending the files"}
       </span>
+      <span class="toast" role="status">
+        {dragging
+          ? bench.open.Files === "own"
+            ? "Drop on a variant, or elsewhere for all"
+            : "Drop to add these files"
+          : uploads.report}
+      </span>
+      {dragging && <div class="dropping" />}
       {fleet?.gpus.length === 0 && (
         <Notice>
           There is no GPU here. Runs are compiled and proved, which gives their SASS and an estimate, but no timings.
         </Notice>
       )}
-      <BenchEditor bench={bench} change={change} marks={marks} />
+      <BenchEditor bench={bench} change={change} uploads={uploads} marks={marks} />
+      <Problem error={uploads.error} reveal />
       <Problem error={sending.error} reveal />
       {outcome.results.length === 0 && (
         <Empty title="Nothing measured yet">

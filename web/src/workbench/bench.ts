@@ -18,6 +18,7 @@ export const OPTIONS: Option[] = [
     fields: ["args"],
   },
   { name: "Prelude", about: "Includes, types, helpers and data.", fields: ["prelude"] },
+  { name: "Files", about: "Your own headers and PTX, by the path that includes them.", fields: ["files"] },
   { name: "Flags", about: "NVRTC options.", fields: ["flags"] },
   {
     name: "Launch",
@@ -47,6 +48,9 @@ export interface Bench {
   open: Record<string, "shared" | "own" | undefined>;
 }
 
+/** `loss` names a change that may throw text away, so that it can be undone. */
+export type Change = (update: (bench: Bench) => Bench, loss?: string) => void;
+
 export function uses(draft: Draft, { fields }: Option): boolean {
   return fields.some((field) => draft[field] !== "");
 }
@@ -69,6 +73,19 @@ export function edit(bench: Bench, key: number | undefined, change: Partial<Draf
   const changed = (variant: Variant): Variant =>
     key === undefined || key === variant.key ? { ...variant, ...change } : variant;
   return { ...bench, variants: bench.variants.map(changed) };
+}
+
+/** The same, from what each had there. The field's option unfolds, and is set per variant if they then differ. */
+export function editEach(bench: Bench, key: number | undefined, field: Field, update: (old: string) => string): Bench {
+  const variants = bench.variants.map((variant) =>
+    key === undefined || key === variant.key ? { ...variant, [field]: update(variant[field]) } : variant,
+  );
+  const differ = new Set(variants.map((variant) => variant[field])).size > 1;
+  const places = OPTIONS.filter(({ fields }) => fields.includes(field)).map(({ name }) => [
+    name,
+    differ ? "own" : (bench.open[name] ?? "shared"),
+  ]);
+  return { variants, open: { ...bench.open, ...(Object.fromEntries(places) as Bench["open"]) } };
 }
 
 /** Sharing an option gives every variant the first one's value; folding it clears it. */

@@ -2,10 +2,11 @@
 import { listText, withoutEmpty } from "../api/requests";
 import type { Diagnostic, RunRequest } from "../api/types";
 import type { Mark } from "../code/Editor";
+import { withChain } from "../files/includes";
 import { COMMA_LIST, FLAGS } from "../parts/lists";
 import { axesText, readAxes } from "./axes";
 
-/** Every field is text: lists have an item on each line, or between commas. */
+/** Every field is text: lists have an item on each line, or between commas, and files are the id of their set. */
 export type Draft = ReturnType<typeof toDraft>;
 export type Field = keyof Draft;
 
@@ -26,6 +27,7 @@ export function toDraft(request: RunRequest) {
     args: (request.args ?? []).map((declaration) => declaration.replace(/(\/\/.*)?\n\s*/g, " ")).join("\n"),
     prelude: request.prelude ?? "",
     setup: request.setup ?? "",
+    files: typeof request.files === "string" ? request.files : "",
     flags: FLAGS.write(request.flags ?? []),
     feed: request.feed ?? "",
     carry: listText(request.carry),
@@ -52,6 +54,7 @@ export function toRequest(draft: Draft): RunRequest {
     args: lines(draft.args),
     prelude: draft.prelude,
     setup: draft.setup,
+    files: draft.files,
     flags: FLAGS.read(draft.flags),
     feed: draft.feed.trim(),
     carry: draft.carry.trim(),
@@ -68,9 +71,14 @@ export function toRequest(draft: Draft): RunRequest {
   return withoutEmpty({ expr: draft.expr, ...fields });
 }
 
-/** Where the compiler's errors lie in one field of the draft that was sent. */
+/** Where the compiler's errors lie in one field of the draft that was sent. One in a header is put on its #include. */
 export function marksFor(field: Field, draft: Draft, diagnostics: Diagnostic[]): Mark[] {
-  return diagnostics.flatMap(({ field: place, line, column, message }) => {
+  return diagnostics.map(withChain).flatMap(({ field: place, line, column, message, chain }) => {
+    const includer = chain.find((one) => one.field === field);
+    if (includer) {
+      const at = draft[field].split("\n")[includer.line - 1]?.indexOf("include") ?? 0;
+      return [{ line: includer.line, column: at + 1, message: `${place}:${line}: ${message}` }];
+    }
     if (place.replace("accuracy.", "") === field) return [{ line, column, message }];
     const operand = field === "args" && filledLines(draft.args)[Number(/^args\[(\d+)\]$/.exec(place)?.[1])];
     return operand ? [{ line: operand.number, column: column + operand.indent, message }] : [];
