@@ -14,13 +14,15 @@ using std::chrono::milliseconds;
 constexpr milliseconds writer_grace{400};
 /// How long the GPU waits for a run's next job, where letting another in between would cost a new context.
 constexpr milliseconds linger{20};
+/// How long nothing must have happened before a spare context is made, since a job that comes meanwhile waits for it.
+constexpr milliseconds lull{300};
 
 }  // namespace
 
 GpuQueue::GpuQueue(const EngineSettings& settings, GpuInfo info, std::unique_ptr<Worker> standby)
     : settings_(settings),
       info_(std::move(info)),
-      standby_(std::move(standby)),
+      spare_(settings_, info_.uuid, std::move(standby)),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
 GpuQueue::~GpuQueue() {
@@ -83,7 +85,7 @@ void GpuQueue::serve(const std::stop_token& stop) {
       if (settings_.keep_warm) open();
     } else if (expected) {
       last_use_ = std::chrono::steady_clock::now();
-      if (writer_ != 0) worker_.reset();
+      retire_writer();
       open();
     } else {
       do_chore();
@@ -106,28 +108,54 @@ bool GpuQueue::should_linger() const {
 Deadline GpuQueue::next_chore() const {
   if (!status().up) return retry_at_;
   if (!worker_) return check_at_;
-  const milliseconds kept = writer_ != 0 && settings_.keep_warm ? writer_grace : milliseconds(settings_.gpu_idle_ms);
-  return std::min(check_at_, last_use_ + kept);
+  return std::min({check_at_, release_at(), retire_at(), prepare_at()});
+}
+
+Deadline GpuQueue::release_at() const { return last_use_ + milliseconds(settings_.gpu_idle_ms); }
+
+Deadline GpuQueue::retire_at() const {
+  return worker_ && writer_ != 0 && settings_.keep_warm ? last_use_ + writer_grace : Deadline::max();
+}
+
+Deadline GpuQueue::prepare_at() const {
+  if (!worker_) return Deadline::max();
+  // After a writing run, the next one needs that context in any case.
+  return std::max(spare_.prepares_from(), last_use_ + (writer_ != 0 ? linger : lull));
 }
 
 void GpuQueue::do_chore() {
-  const bool reopen = !status().up || (worker_ && writer_ != 0) || std::chrono::steady_clock::now() >= check_at_;
-  worker_.reset();
-  if (reopen) open();
+  const Deadline now = std::chrono::steady_clock::now();
+  if (!status().up || now >= check_at_) {
+    close();
+    open();
+  } else if (now >= release_at()) {
+    close();
+  } else if (now >= retire_at()) {
+    retire_writer();
+    open();
+  } else if (now >= prepare_at()) {
+    spare_.prepare();
+  }
 }
 
 GpuResult GpuQueue::execute(const GpuJob& job) {
-  if (writer_ != 0 && writer_ != job.writer) worker_.reset();
+  if (writer_ != job.writer) retire_writer();
   // A worker may die through no fault of the job, so the job gets a second one.
   for (int attempt = 0; attempt < 2; ++attempt) {
     if (!open()) return unavailable();
     writer_ = job.writer;
-    std::optional<GpuResult> result = worker_->run(job, settings_.gpu_timeout_ms);
+    std::optional<GpuResult> result;
+    {
+      const auto undisturbed = spare_.hold_off();
+      result = worker_->run(job, settings_.gpu_timeout_ms);
+    }
     if (result && *result) return std::move(*result);
     worker_.reset();
-    if (!result) continue;
-    if (result->error().code == "gpu_unavailable") set_problem(result->error().message);
-    return std::move(*result);
+    const bool gpu_failed = result && result->error().code == "gpu_unavailable";
+    // What was not the job's doing may have struck the spare too.
+    if (!result || gpu_failed) spare_.release();
+    if (gpu_failed) set_problem(result->error().message);
+    if (result) return std::move(*result);
   }
   return std::unexpected(Error{"gpu_fault", "the kernel crashed the GPU worker twice"});
 }
@@ -136,23 +164,27 @@ bool GpuQueue::open() {
   if (worker_) return true;
   if (std::chrono::steady_clock::now() < retry_at_) return false;
   writer_ = 0;
-  for (;;) {
-    // The standby may have died, or have seen the GPU in an earlier state: only a new worker's failure counts.
-    const bool is_new = standby_ == nullptr;
-    try {
-      auto worker = is_new ? std::make_unique<Worker>(settings_.confine) : std::move(standby_);
-      worker->open(info_.uuid);
-      if (settings_.keep_warm) standby_ = std::make_unique<Worker>(settings_.confine);
-      worker_ = std::move(worker);
-      check_at_ = after_ms(settings_.gpu_check_ms);
-      set_problem("");
-      return true;
-    } catch (const std::exception& error) {
-      if (!is_new) continue;
-      set_problem(error.what());
-      return false;
-    }
+  try {
+    worker_ = spare_.take();
+  } catch (const std::exception& error) {
+    set_problem(error.what());
+    return false;
   }
+  check_at_ = after_ms(settings_.gpu_check_ms);
+  set_problem("");
+  return true;
+}
+
+void GpuQueue::retire_writer() {
+  if (!worker_ || writer_ == 0) return;
+  // If the next context is not there yet, it is made while this one is freed.
+  spare_.prepare();
+  worker_.reset();
+}
+
+void GpuQueue::close() {
+  worker_.reset();
+  spare_.release();
 }
 
 void GpuQueue::set_problem(std::string problem) {

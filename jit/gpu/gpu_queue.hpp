@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "jit/gpu/gpu_job.hpp"
+#include "jit/gpu/spare_worker.hpp"
 #include "jit/gpu/worker.hpp"
 #include "jit/settings.hpp"
 #include "jit/support/job_control.hpp"
@@ -16,8 +17,8 @@
 namespace opclock {
 
 /// One GPU: the jobs that wait for it, and the thread that runs them in a worker and replaces that worker after a
-/// fault, a writing run or a time of idleness. It checks an idle GPU by making a context. Thread-safe; no call may be
-/// in progress when it is destroyed.
+/// fault, a writing run or a time of idleness. Between jobs it has a spare worker make the next context. It checks an
+/// idle GPU by making a context. Thread-safe; no call may be in progress when it is destroyed.
 class GpuQueue {
  public:
   /// `standby` is a worker that has not been opened, or null.
@@ -42,10 +43,17 @@ class GpuQueue {
   [[nodiscard]] std::list<Waiting>::const_iterator next_job() const;
   [[nodiscard]] bool should_linger() const;
   [[nodiscard]] Deadline next_chore() const;
+  [[nodiscard]] Deadline release_at() const;
+  [[nodiscard]] Deadline retire_at() const;
+  [[nodiscard]] Deadline prepare_at() const;
   void do_chore();
   GpuResult execute(const GpuJob& job);
   /// Makes sure of a worker with a context. If none can be had, takes the GPU out.
   bool open();
+  /// Ends the worker if a run may have damaged its context.
+  void retire_writer();
+  /// Leaves the GPU without a context.
+  void close();
   void set_problem(std::string problem);
   [[nodiscard]] std::unexpected<Error> unavailable() const;
 
@@ -61,8 +69,7 @@ class GpuQueue {
 
   // Only the serving thread touches these.
   std::unique_ptr<Worker> worker_;
-  /// Has started the driver already, which is half the time that a replacement takes.
-  std::unique_ptr<Worker> standby_;
+  SpareWorker spare_;
   std::uint64_t writer_ = 0;
   bool last_was_foreground_ = false;
   Deadline last_job_;

@@ -4,10 +4,12 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <future>
 
+#include "jit/gpu/spare_worker.hpp"
 #include "tests/unit/processes.hpp"
 
 using namespace opclock;
@@ -47,6 +49,10 @@ std::string answer(GpuPool& pool, const std::string& uuid, const GpuJob& job = e
 }
 
 std::vector<pid_t> context_holders() { return children("opclock-gpu-ctx"); }
+
+bool spare_gets_ready() {
+  return eventually([] { return context_holders().size() == 2; });
+}
 
 }  // namespace
 
@@ -96,7 +102,8 @@ TEST_CASE("a fault fails one job, names its cause, and leaves the GPU working") 
     CHECK(failure.starts_with(code));
     CHECK(failure.contains(cause));
     CHECK(answer(pool, first) == "present");
-    CHECK(context_holders().size() == 1);
+    // The worker and its spare.
+    CHECK(context_holders().size() <= 2);
   }
 }
 
@@ -104,6 +111,7 @@ TEST_CASE("a job survives its worker being killed") {
   const FakeMachine machine(one_gpu);
   GpuPool pool({});
   CHECK(answer(pool, first) == "present");
+  REQUIRE(spare_gets_ready());
   for (const pid_t worker : children("opclock-gpu")) kill(worker, SIGKILL);
   CHECK(answer(pool, first) == "present");
 }
@@ -115,6 +123,72 @@ TEST_CASE("no other run gets the context of one that writes to memory") {
   CHECK(answer(pool, first, echo("", 2)) == "present");
   CHECK(answer(pool, first, echo("fake_wild_write", 2)) == "damaged");
   CHECK(answer(pool, first) == "present");
+}
+
+TEST_CASE("the run after one that writes to memory finds a context ready") {
+  const FakeMachine machine(one_gpu);
+  GpuPool pool({});
+  pool.expect(first);
+  REQUIRE(spare_gets_ready());
+  const std::vector<pid_t> before = context_holders();
+  CHECK(answer(pool, first, echo("fake_wild_write", 1)) == "damaged");
+  CHECK(answer(pool, first) == "present");
+  const auto is_older = [&](pid_t holder) { return std::ranges::contains(before, holder); };
+  CHECK(std::ranges::count_if(context_holders(), is_older) == 1);
+  CHECK(spare_gets_ready());
+}
+
+TEST_CASE("no spare context is made while a job runs") {
+  const FakeMachine machine(one_gpu);
+  SpareWorker spare({}, first, std::make_unique<Worker>(true));
+  {
+    const auto job = spare.hold_off();
+    spare.prepare();
+    REQUIRE(eventually([] { return children("opclock-gpu").size() == 1; }));
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    CHECK(context_holders().empty());
+  }
+  REQUIRE(eventually([] { return context_holders().size() == 1; }));
+  const std::vector<pid_t> prepared = context_holders();
+  const auto worker = spare.take();
+  CHECK(context_holders() == prepared);
+  const GpuResult result = worker->run(echo(), 10'000).value_or(std::unexpected(cancelled()));
+  CHECK(result.value().at(0) == "present");
+}
+
+TEST_CASE("a GPU that refuses a second context stays in use") {
+  const FakeMachine machine(one_gpu + "launch_ms 1500");
+  GpuPool pool({});
+  auto running = std::async(std::launch::async, [&] { return answer(pool, first); });
+  REQUIRE(eventually([] { return context_holders().size() == 1 && children("opclock-gpu").size() == 2; }));
+  const std::vector<pid_t> workers = children("opclock-gpu");
+  const std::vector<pid_t> holders = context_holders();
+  // The spare is held up until the GPU refuses contexts.
+  const pid_t spare = workers.at(workers.at(0) == holders.at(0) ? 1 : 0);
+  kill(spare, SIGSTOP);
+  CHECK(running.get() == "present");
+  machine.describe(one_gpu + "broken 0");
+  kill(spare, SIGCONT);
+  // Another takes the place of the spare that was refused.
+  REQUIRE(eventually([&] { return children("opclock-gpu").size() == 2 && children("opclock-gpu") != workers; }));
+  CHECK(pool.gpus()[0].up);
+  machine.describe(one_gpu);
+  CHECK(answer(pool, first, echo("fake_wild_write", 1)) == "damaged");
+  CHECK(answer(pool, first) == "present");
+  CHECK(context_holders().size() == 1);
+  CHECK(context_holders() != holders);
+}
+
+TEST_CASE("a process that answers one call keeps no spare") {
+  const FakeMachine machine(one_gpu);
+  {
+    GpuPool pool({.keep_warm = false});
+    CHECK(answer(pool, first, echo("fake_wild_write", 1)) == "damaged");
+    CHECK(answer(pool, first) == "present");
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    CHECK(children("opclock-gpu").size() == 1);
+  }
+  CHECK(eventually([] { return context_holders().empty(); }));
 }
 
 TEST_CASE("a writing run's jobs go ahead of others, each of which would cost a new context") {
@@ -198,12 +272,12 @@ TEST_CASE("a GPU that fails while idle is taken out, and a check leaves no conte
 
 TEST_CASE("an idle GPU is left without a context") {
   const FakeMachine machine(one_gpu);
-  GpuPool pool({.gpu_idle_ms = 500});
+  GpuPool pool({.gpu_idle_ms = 2000});
   REQUIRE(pool.gpus().size() == 1);
   CHECK(context_holders().empty());
   pool.expect(first);
-  CHECK(eventually([] { return context_holders().size() == 1; }));
-  CHECK(eventually([] { return context_holders().empty(); }));
+  CHECK(spare_gets_ready());
+  CHECK(eventually([] { return context_holders().empty() && children("opclock-gpu").size() == 1; }));
   CHECK(answer(pool, first) == "present");
 }
 
