@@ -56,7 +56,7 @@ def checked(status):
 def tool(name):
     """From the toolkit whose nvcc works, or else from PATH."""
     if not NVCC:
-        raise SystemExit("This needs the CUDA 13 toolkit with nvcc.")
+        raise RuntimeError("this needs the CUDA 13 toolkit with nvcc")
     return Path(shutil.which(name, path=Path(NVCC).resolve().parent) or shutil.which(name) or name)
 
 
@@ -104,10 +104,10 @@ class OtherWays:
         watch.lap("disassemble")
         return watch.result()
 
-    def header_pass(self, includes):
+    def header_pass(self, includes, folders=()):
         """One NVRTC compile of nothing but these lines."""
-        folder = tool("nvcc").parents[1] / "include"
-        self.compile(includes, "-default-device", f"-I{folder}", f"-I{folder}/cccl")
+        toolkit = tool("nvcc").parents[1] / "include"
+        self.compile(includes, "-default-device", *(f"-I{folder}" for folder in (*folders, toolkit, toolkit / "cccl")))
 
     def compile(self, source, *flags):
         program, size = ctypes.c_void_p(), ctypes.c_size_t()

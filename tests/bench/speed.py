@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times opclock beside the nvcc way and a warm NVRTC process, on expressions that no cache has seen.
 
-Needs the CUDA 13 toolkit with nvcc. $OPCLOCK names the executable (default: build/opclock).
+--repeats counts rounds of the 16 scalar expressions. The other ways hardly depend on the expression, so they get only
+some of them. Needs the CUDA 13 toolkit with nvcc. $OPCLOCK names the executable (default: build/opclock).
 """
 
 import argparse
@@ -12,6 +13,9 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -20,29 +24,19 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from daemon import OPCLOCK, Daemon, environment  # noqa: E402
 from other_ways import OtherWays  # noqa: E402
 from processes import children  # noqa: E402
+from rows import Json, Row, complete, parser_for, require_complete, show_rows, timed  # noqa: E402
 from workloads import ANY_FLOAT, SCALAR, fresh, scalars  # noqa: E402
 
-
-def timed(action):
-    start = time.perf_counter()
-    result = action()
-    return 1000 * (time.perf_counter() - start), result
+CORES = len(os.sched_getaffinity(0))
+#: Milliseconds by stage.
+Stages = dict[str, float]
 
 
-def complete(run):
-    """A run that gave up early must not pass for a fast one."""
-    proved = run.get("verdict") == "verified"
-    return proved and (run["status"] == "compiled" or bool(run["latency"] and run["throughput"]))
-
-
-def ask(daemon, request):
+def ask(daemon: Daemon, request: Json) -> Stages:
     """The stages' times, and as "total" the whole HTTP call's."""
-    # Work that the last call left behind, such as freeing processes, belongs to neither.
-    time.sleep(0.03)
     total_ms, run = timed(lambda: daemon.post(request).json)
-    if not complete(run):
-        print(f"incomplete: {request['expr']}: {run.get('error') or run.get('notes')}")
-    return (run.get("timings_ms") or {}) | {"total": total_ms}
+    require_complete(run)
+    return run["timings_ms"] | {"total": total_ms}
 
 
 def middle(results, stage="total"):
@@ -71,21 +65,6 @@ def family(pid):
         yield (int(times[11]) + int(times[12])) / os.sysconf("SC_CLK_TCK"), resident_mb, proportional_mb
 
 
-def idle_rows(daemon, seconds=4):
-    time.sleep(1)
-    before = sum(cpu for cpu, _, _ in family(daemon.process.pid))
-    time.sleep(seconds)
-    cpu, resident, proportional = (sum(column) for column in zip(*family(daemon.process.pid)))
-    share = 100 * (cpu - before) / seconds
-    row("idle: processor", f"{share:.2f}% of a core", "under 1%", share < 1)
-    row(
-        "idle: memory with all children",
-        f"{resident:.0f} MB RSS, {proportional:.0f} MB PSS",
-        "under 1 GB",
-        resident < 1000,
-    )
-
-
 def batch_rate(daemon, count):
     total_ms, runs = timed(lambda: daemon.post(scalars(count)).json)
     if missing := Counter(run["status"] for run in runs if not complete(run)):
@@ -93,88 +72,138 @@ def batch_rate(daemon, count):
     return sum(map(complete, runs)) / total_ms * 1000
 
 
-def one_shot_ms(request):
+def one_shot_ms(request: Json) -> float:
     command = [OPCLOCK, "run", request["expr"], "--type", request["type"], "--json"]
     with tempfile.TemporaryDirectory() as data:
         env = environment({"OPCLOCK_DATA": data})
         total_ms, done = timed(lambda: subprocess.run(command, env=env, capture_output=True, check=True))
-    answer = json.loads(done.stdout)
-    if not complete(answer[0] if isinstance(answer, list) else answer):
-        print(f"incomplete without a daemon: {request['expr']}")
+    require_complete(json.loads(done.stdout))
     return total_ms
 
 
-def print_stages(ways):
-    print()
-    for name, results in ways.items():
-        print(f"{name:<16}median ms: " + ", ".join(f"{stage} {middle(results, stage):.1f}" for stage in results[0]))
-    print()
+def with_stages(way: str, results: list[Stages]) -> list[Stages]:
+    stages = ", ".join(f"{stage} {middle(results, stage):.1f}" for stage in results[0])
+    print(f"  {way}, median ms of {len(results)}: {stages}", flush=True)
+    return results
 
 
-def single_rows(daemon, others, count):
-    """Returns the median times of the nvcc way and of the warm process."""
-    requests = scalars(count)
-    pairs = [(ask(daemon, request), others.warm_process(request)) for request in requests]
-    ours, warm = zip(*pairs)
-    again = [ask(daemon, request) for request in requests[-len(SCALAR) :]]
-    nvcc = [others.nvcc(request) for request in requests[: len(SCALAR) : 3]]
-    by_type = {
-        name: [ask(daemon, {"expr": fresh(expr.replace("{T}", name)), "type": name}) for expr in ANY_FLOAT * 3]
-        for name in ("float", "__half", "__nv_bfloat16")
-    }
-    print_stages({"nvcc": nvcc, "warm process": warm, "opclock": ours, "opclock, again": again})
-    for request, (mine, theirs) in list(zip(requests, pairs))[-len(SCALAR) :]:
-        print(f"  {request['type']:<10}{request['expr']:<38}{mine['total']:>6.0f} ms against {theirs['total']:.0f}")
-    print()
+class Speed:
+    def __init__(self, options: argparse.Namespace, stack: ExitStack):
+        self.options, self.stack = options, stack
+        self.requests = scalars(options.repeats * len(SCALAR))
 
-    ratio_row("new scalar expression, median", middle(ours), middle(warm), 5, "warm process")
-    ratio_row("", middle(ours), middle(nvcc), 25, "nvcc")
-    slow = [quantiles((result["total"] for result in way), n=20, method="inclusive")[-1] for way in (ours, warm)]
-    ratio_row("new scalar expression, 95th percentile", *slow, 4, "warm process")
-    for name in ("__half", "__nv_bfloat16"):
-        ratio = middle(by_type[name]) / middle(by_type["float"])
-        row(
-            f"new {name} expression",
-            f"{middle(by_type[name]):.0f} ms, {ratio:.2f}x float's",
-            "within 1.25x",
-            ratio <= 1.25,
-        )
-    ratio_row("the same request again", middle(again), middle(warm), 20, "warm process")
-    if others.cuda:
-        row("GPU time of a typical run", f"{middle(ours, 'gpu'):.1f} ms", "under 10 ms", middle(ours, "gpu") < 10)
-    return middle(nvcc), middle(warm)
+    def start(self) -> None:
+        """This comes first, while no other process keeps the driver awake."""
+
+        def first_answer() -> None:
+            self.daemon = self.stack.enter_context(Daemon())
+            self.first = self.daemon.post(scalars(1)[0]).json
+
+        self.start_ms, _ = timed(first_answer)
+        gpu = self.first["gpu"]["name"] if self.first["gpu"] else "no GPU"
+        print(f"{CORES} cores, {gpu}, NVRTC {self.first['toolchain']['nvrtc']}", flush=True)
+
+    @cached_property
+    def others(self) -> OtherWays:
+        return OtherWays(self.daemon.folder, self.first["arch"], self.first["gpu"] is not None)
+
+    @cached_property
+    def ours(self) -> list[Stages]:
+        results = [ask(self.daemon, request) for request in self.requests]
+        for request, result in list(zip(self.requests, results))[-len(SCALAR) :]:
+            print(f"  {request['type']:<10}{request['expr']:<38}{result['total']:>6.0f} ms")
+        return with_stages("opclock", results)
+
+    @cached_property
+    def warm(self) -> list[Stages]:
+        some = self.requests[: 4 * self.options.repeats]
+        return with_stages("warm process", [self.others.warm_process(request) for request in some])
+
+    @cached_property
+    def nvcc(self) -> list[Stages]:
+        some = self.requests[: self.options.repeats + 1]
+        return with_stages("nvcc", [self.others.nvcc(request) for request in some])
+
+    def start_up(self, name: str) -> None:
+        require_complete(self.first)
+        row(name, f"{self.start_ms:.0f} ms", "under 1500 ms", self.start_ms < 1500)
+
+    def scalar(self, name: str) -> None:
+        ratio_row(f"{name}, median", middle(self.ours), middle(self.warm), 5, "warm process")
+        ways = (self.ours, self.warm)
+        slow = [quantiles((result["total"] for result in way), n=20, method="inclusive")[-1] for way in ways]
+        ratio_row(f"{name}, 95th percentile", *slow, 4, "warm process")
+        if self.others.cuda:
+            gpu_ms = middle(self.ours, "gpu")
+            row("GPU time of a typical run", f"{gpu_ms:.1f} ms", "under 10 ms", gpu_ms < 10)
+
+    def beside_nvcc(self, name: str) -> None:
+        ratio_row(name, middle(self.ours), middle(self.nvcc), 25, "nvcc")
+
+    def again(self, name: str) -> None:
+        results = []
+        for request in self.requests[-len(SCALAR) :]:
+            self.daemon.post(request)
+            results.append(ask(self.daemon, request))
+        ratio_row(name, middle(with_stages("opclock, again", results)), middle(self.warm), 20, "warm process")
+
+    def narrow_floats(self, _: str) -> None:
+        def median_ms(kind: str) -> float:
+            exprs = [fresh(expr.replace("{T}", kind)) for expr in ANY_FLOAT * self.options.repeats]
+            return middle([ask(self.daemon, {"expr": expr, "type": kind}) for expr in exprs])
+
+        float_ms = median_ms("float")
+        for kind in ("__half", "__nv_bfloat16"):
+            kind_ms = median_ms(kind)
+            ratio = kind_ms / float_ms
+            row(f"new {kind} expression", f"{kind_ms:.0f} ms, {ratio:.2f}x float's", "within 1.25x", ratio <= 1.25)
+
+    def batch(self, name: str) -> None:
+        rate = batch_rate(self.daemon, self.options.batch)
+        ratio = rate * middle(self.warm) / 1000
+        row(name, f"{rate:.1f}/s, {ratio:.1f}x", "30x warm process", ratio >= 30)
+
+    def idle(self, _: str, seconds: int = 2) -> None:
+        pid = self.daemon.process.pid
+        time.sleep(1.2)
+        before = sum(cpu for cpu, _, _ in family(pid))
+        time.sleep(seconds)
+        cpu, resident, proportional = (sum(column) for column in zip(*family(pid)))
+        share = 100 * (cpu - before) / seconds
+        row("idle: processor", f"{share:.2f}% of a core", "under 1%", share < 1)
+        memory = f"{resident:.0f} MB RSS, {proportional:.0f} MB PSS"
+        row("idle: memory with all children", memory, "under 1 GB", resident < 1000)
+
+    def fewer_cores(self, _: str) -> None:
+        for fewer in sorted({CORES // 2, CORES // 4} - {0}, reverse=True):
+            with Daemon("--cores", fewer) as capped:
+                ask(capped, scalars(1)[0])
+                rate = batch_rate(capped, min(self.options.batch, 8 * fewer))
+                row(f"a smaller batch with --cores {fewer}", f"{rate:.1f}/s", "", None)
+
+    def no_daemon(self, name: str) -> None:
+        ratio_row(name, median(map(one_shot_ms, scalars(self.options.repeats + 1))), middle(self.nvcc), 3, "nvcc")
+
+    def rows(self) -> Iterator[Row]:
+        yield Row("start", "daemon start to first answer", self.start_up)
+        yield Row("single", "new scalar expression", self.scalar)
+        yield Row("single", "the same request again", self.again)
+        yield Row("single", "new half and bf16 expressions", self.narrow_floats)
+        yield Row("batch", f"batch of {self.options.batch} new expressions", self.batch)
+        yield Row("idle", "idle: processor and memory", self.idle)
+        yield Row("cores", "smaller batches with fewer cores", self.fewer_cores)
+        yield Row("nvcc", "new scalar expression beside nvcc", self.beside_nvcc)
+        yield Row("nvcc", "opclock run with no daemon", self.no_daemon)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--expressions", type=int, default=2 * len(SCALAR), help="how many to time one at a time")
+def main() -> int:
+    parser = parser_for(__doc__, repeats=2)
     parser.add_argument("--batch", type=int, default=500, help="runs in the batch")
     options = parser.parse_args()
-    cores = len(os.sched_getaffinity(0))
-
-    # This comes first, while no other process keeps the driver awake.
-    start_ms, daemon = timed(Daemon)
-    with daemon, tempfile.TemporaryDirectory() as folder:
-        first_ms, first = timed(lambda: daemon.post(scalars(1)[0]).json)
-        print(
-            f"{cores} cores, {first['gpu']['name'] if first['gpu'] else 'no GPU'}, NVRTC {first['toolchain']['nvrtc']}"
-        )
-        others = OtherWays(folder, first["arch"], first["gpu"] is not None)
-        nvcc_ms, warm_ms = single_rows(daemon, others, options.expressions)
-
-        rate = batch_rate(daemon, options.batch)
-        ratio = rate * warm_ms / 1000
-        row(f"batch of {options.batch} new expressions", f"{rate:.1f}/s, {ratio:.1f}x", "30x warm process", ratio >= 30)
-        idle_rows(daemon)
-
-    for fewer in sorted({cores // 2, cores // 4} - {0}, reverse=True):
-        with Daemon("--cores", fewer) as capped:
-            ask(capped, scalars(1)[0])
-            rate = batch_rate(capped, min(options.batch, 8 * fewer))
-            row(f"a smaller batch with --cores {fewer}", f"{rate:.1f}/s", "", None)
-    ratio_row("opclock run with no daemon", median(map(one_shot_ms, scalars(5))), nvcc_ms, 3, "nvcc")
-    row("daemon start to first answer", f"{start_ms + first_ms:.0f} ms", "under 1500 ms", start_ms + first_ms < 1500)
+    with ExitStack() as stack:
+        speed = Speed(options, stack)
+        return show_rows(speed.rows(), options, speed.start)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
