@@ -21,7 +21,8 @@ target_link_libraries(opclock_jit PUBLIC nlohmann_json::nlohmann_json spdlog::sp
 target_precompile_headers(opclock_jit PRIVATE ${OPCLOCK_COMMON_HEADERS})
 
 # Templates keep their path as their name; web/dist/app.js becomes "web/app.js".
-file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS templates/* web/dist/* server/http/*.json)
+file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS templates/* web/dist/* server/http/*.json
+     server/compare/*.css)
 list(TRANSFORM embedded REPLACE "^(.+)$" "\\1=${PROJECT_SOURCE_DIR}/\\1")
 list(TRANSFORM embedded REPLACE "^web/dist/" "web/")
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/web/dist)

@@ -9,6 +9,7 @@
 #include <span>
 #include <string_view>
 
+#include "jit/request/files.hpp"
 #include "jit/request/flags.hpp"
 #include "jit/request/value_list.hpp"
 
@@ -121,10 +122,25 @@ std::vector<std::string> list_field(const Json& object, std::string_view name, C
   return items;
 }
 
+void add_files(const Json& files, Request& request) {
+  const auto sent = parse_files(files);
+  if (!sent) refuse(sent.error().message, sent.error().code);
+  for (const auto& [path, file] : *sent) {
+    if (!file.text) refuse(std::format("files: {} is a digest, which only a daemon can look up", quoted_text(path)));
+    request.files.emplace(path, file.text);
+  }
+}
+
 std::vector<std::string> parse_flags(const Json& body) {
   std::vector<std::string> flags = list_field(body, "flags", clean_line, max_line_bytes);
   for (std::string& flag : flags) {
     const auto canonical = canonical_flag(flag);
+    if (flag.starts_with("-I") || flag.starts_with("-include") || flag.starts_with("--include")) {
+      refuse(
+          std::format("flag {} is not allowed, as the compiler opens no path. Send the headers in `files`, as "
+                      "`opclock run -I DIR --include FILE` does",
+                      quoted_text(flag)));
+    }
     if (!canonical)
       refuse(std::format("flag {} is not allowed. Give one flag a string: {}", quoted_text(flag), allowed_flags()));
     flag = *canonical;
@@ -178,6 +194,20 @@ unsigned parse_launch_size(std::string_view field, std::string_view text) {
   return size;
 }
 
+/// "1,024" and "49,152" would be swept over two sizes each. As threads, "64,128" means just that.
+void refuse_thousands(std::string_view field, const Json& size) {
+  if (!size.is_string()) return;
+  const std::string_view text = size.get_ref<const std::string&>();
+  const std::size_t comma = text.find(',');
+  const bool grouped = comma > 0 && comma <= 3 && text.size() == comma + 4 && text[comma + 1] != ' ';
+  if (grouped && (text[comma + 1] == '0' || field == "shared_bytes")) {
+    refuse(
+        std::format("{} {} has a comma, which separates sizes to sweep. Write one number without it, or two with a "
+                    "space after it",
+                    field, quoted_text(text)));
+  }
+}
+
 /// A size with several values is an axis of the sweep.
 void parse_launch_and_sweep(const Json& body, Request& request) {
   const Json* given = member(body, "sweep");
@@ -186,6 +216,7 @@ void parse_launch_and_sweep(const Json& body, Request& request) {
     const Json* size = member(body, field);
     if (size == nullptr || *size == "" || !sweep.is_object()) continue;
     if (sweep.contains(field)) refuse(std::format("{} is both given and swept", field));
+    refuse_thousands(field, *size);
     const Json values = size->is_string() || size->is_array() ? listed_values(*size, field, true) : Json{*size};
     if (values.size() == 1) {
       request.launch.emplace(
@@ -257,11 +288,7 @@ Request parse_or_refuse(const Json& body) {
   request.args = list_field(body, "args", clean_text, max_arg_bytes);
   request.prelude = text_field(body, "prelude", clean_text, max_prelude_bytes);
   request.setup = text_field(body, "setup", clean_text, max_code_bytes);
-  if (const Json* files = member(body, "files")) {
-    if (!files->is_object()) refuse(R"(files must be an object such as {"lib/f.h": "..."})");
-    for (const auto& [path, text] : files->items())
-      request.files[path] = std::make_shared<const std::string>(clean_text(text, "a file", max_prelude_bytes));
-  }
+  if (const Json* files = member(body, "files")) add_files(*files, request);
   request.flags = parse_flags(body);
   request.feed = text_field(body, "feed", clean_line, max_name_bytes);
   if (!request.feed.empty() && !is_identifier(request.feed)) refuse("feed must be the name of an operand");

@@ -27,16 +27,22 @@ constexpr std::array<KeptFigure, 6> kept_figures{{{"latency.cycles"},
                                                   {"estimate.cycles", false, true},
                                                   {"sass.instructions", false, true}}};
 
-constexpr std::array<std::string_view, 5> kept_texts{"name", "verdict", "arch", "gpu.name", "toolchain.nvrtc"};
+constexpr auto kept_texts = std::to_array<std::string_view>({"name", "verdict", "arch", "gpu.name", "toolchain.nvrtc"});
+/// Only so that a failure can show what changed.
+constexpr auto kept_listings =
+    std::to_array<std::string_view>({"sass.text", "latency.sass.text", "throughput.sass.text"});
+/// Figures from another launch are of something else. Baselines of opclock 0.1.0 lack these.
+constexpr auto kept_sizes =
+    std::to_array<std::string_view>({"launch.threads", "launch.cluster", "launch.shared_bytes"});
 
 /// The first member under `path` that is not one that baseline_of writes.
 std::optional<std::string> flaw_in(const Json& object, const std::string& path) {
   for (const auto& [name, value] : object.items()) {
     const std::string inner = path + name;
     if (name.contains('.')) return std::format(R"(write "{}" as one object inside another)", inner);
-    if (std::ranges::contains(kept_figures, inner, &KeptFigure::path)) {
+    if (std::ranges::contains(kept_figures, inner, &KeptFigure::path) || std::ranges::contains(kept_sizes, inner)) {
       if (!value.is_number()) return std::format("{} must be a number, not {}", inner, one_line(value.dump(), 40));
-    } else if (std::ranges::contains(kept_texts, inner)) {
+    } else if (std::ranges::contains(kept_texts, inner) || std::ranges::contains(kept_listings, inner)) {
       if (!value.is_string() && !value.is_null()) return inner + " must be a string";
     } else if (!value.is_object() || value.empty()) {
       return std::format(R"(a baseline has no member "{}")", inner);
@@ -68,6 +74,8 @@ Json baseline_of(const std::string& name, const Json& run) {
   };
   for (const std::string_view path : kept_texts) keep(path);
   for (const KeptFigure& kept : kept_figures) keep(kept.path);
+  for (const std::string_view path : kept_sizes) keep(path);
+  for (const std::string_view path : kept_listings) keep(path);
   return baseline;
 }
 
@@ -84,7 +92,10 @@ std::map<std::string, Json> parse_baselines(const std::vector<Json>& entries, co
 }
 
 std::vector<std::string> regressions(const Json& baseline, const Json& run, double tolerance_percent) {
-  for (const std::string_view path : {"gpu.name", "arch"}) {
+  std::vector<std::string_view> conditions{"gpu.name", "arch"};
+  if (baseline.contains("launch") && !member(run, "launch").is_null())
+    conditions.insert(conditions.end(), kept_sizes.begin(), kept_sizes.end());
+  for (const std::string_view path : conditions) {
     if (member(baseline, path) == member(run, path)) continue;
     return {
         std::format("{} is {}, but {} in the baseline", path, shown(member(run, path)), shown(member(baseline, path)))};

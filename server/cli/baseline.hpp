@@ -8,7 +8,7 @@
 
 namespace opclock {
 
-/// An entry of a baseline: a name, and the figures of a run that are kept, in the run's own shape.
+/// An entry of a baseline: a name, and the figures, launch and SASS of a run, in the run's own shape.
 Json baseline_of(const std::string& name, const Json& run);
 
 /// The entries of a file by their names. Throws, with a message for the user, at anything that would not be compared.

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "server/cli/baseline.hpp"
+#include "server/cli/check_report.hpp"
 #include "server/cli/commands.hpp"
 #include "server/cli/input_files.hpp"
 #include "server/cli/output_files.hpp"
@@ -17,13 +18,14 @@
 namespace opclock {
 namespace {
 
-std::vector<Case> read_suite(const CheckCommand& command) {
+std::vector<Case> read_suite(const CheckCommand& command, Checkout& checkout) {
   std::vector<Case> cases;
   std::set<std::string> names;
-  for (const Json& entry : read_json_objects(command.suite)) {
+  for (const FileEntry& entry : read_entries(command.suite)) {
     const std::size_t number = cases.size() + 1;
     try {
-      cases.push_back(parse_case(entry));
+      cases.push_back(parse_case(entry.object));
+      checkout.complete(cases.back().request, entry.includes);
       if (!names.insert(cases.back().name).second && !(command.baseline.empty() && command.save.empty())) {
         throw std::runtime_error(
             std::format("a baseline needs it to have a name other than \"{}\"", cases.back().name));
@@ -45,60 +47,45 @@ std::string name_of(const Case& test, const Json& run) {
   return name;
 }
 
-void print_results(const std::vector<Json>& results, const std::string& format) {
-  if (format == "json") return print_json(results);
-  Table table{{{"result"},
-               {"case"},
-               {"cycles", Column::Kind::number},
-               {"per cycle per SM", Column::Kind::number},
-               {"problem"}}};
-  // In CSV a figure stays a number.
-  const auto cell = [&](const Json& result, std::string_view name, std::string_view unit) {
-    const Json& run = result.at("run");
-    return figure_at(member(run, name), unit) + (format == "csv" ? "" : ' ' + margin_at(run, name));
-  };
-  for (const Json& result : results) {
-    std::string problems;
-    for (const Json& problem : result.at("problems")) problems += (problems.empty() ? "" : "; ") + as_text(problem);
-    table.rows.push_back({problems.empty() ? "ok" : "FAILED", one_line(text_at(result, "name"), 60),
-                          cell(result, "latency", "cycles"), cell(result, "throughput", "per_cycle_per_sm"), problems});
-  }
-  print_table(table, format);
-}
-
 }  // namespace
 
 bool execute(const CheckCommand& command) {
-  const std::vector<Case> cases = read_suite(command);
+  Checkout checkout(command.sources);
+  const std::vector<Case> cases = read_suite(command, checkout);
   std::map<std::string, Json> baselines;
   if (!command.baseline.empty()) baselines = parse_baselines(read_json_objects(command.baseline), command.baseline);
+  std::vector<std::filesystem::path> inputs = checkout.paths_read();
+  inputs.insert(inputs.end(), {command.suite, command.baseline, command.runner.server.ca_file});
   std::optional<OutputFile> save;
-  if (!command.save.empty())
-    save = OutputFile(command.save, {command.suite, command.baseline, command.runner.server.ca_file});
+  if (!command.save.empty()) save = OutputFile(command.save, inputs);
+  inputs.emplace_back(command.save);
+  std::optional<OutputFile> junit;
+  if (!command.junit.empty()) junit = OutputFile(command.junit, inputs);
   std::vector<Json> requests(cases.size());
   std::ranges::transform(cases, requests.begin(), &Case::request);
 
-  std::vector<Json> results;
+  std::vector<CheckResult> results;
   std::string saved;
   std::set<std::string> names;
   std::size_t failed = 0;
-  for (Json& run : run_requests(requests, command.runner)) {
+  for (Json& run : run_requests(requests, command.runner, checkout.sets())) {
     const Case& test = cases.at(run.at("index"));
     const std::string name = name_of(test, run);
     std::vector<std::string> problems = unmet_expectations(test, run);
+    const auto found = baselines.find(name);
     if (!command.baseline.empty() && problems.empty()) {
-      const auto found = baselines.find(name);
       problems = found == baselines.end() ? std::vector<std::string>{"not in the baseline; --save it again"}
                                           : regressions(found->second, run, command.tolerance_percent);
     }
     if (save && !names.insert(name).second) problems.emplace_back("an earlier run has this name in the baseline");
     saved += baseline_of(name, run).dump() + '\n';
     failed += !problems.empty();
-    results.push_back({{"name", name}, {"passed", problems.empty()}, {"problems", problems}, {"run", std::move(run)}});
+    results.push_back({name, std::move(problems), std::move(run), found == baselines.end() ? Json() : found->second});
   }
 
-  print_results(results, command.format);
-  if (command.format == "text") print(std::format("\n{} passed, {} failed\n", results.size() - failed, failed));
+  const std::string suite = input_name(command.suite);
+  print_check(suite, results, command.format);
+  if (junit) junit->write([&](std::ostream& out) { out << check_junit(suite, results); });
   if (save && failed > 0) print_error("The baseline was not saved, since a case failed.\n");
   if (save && failed == 0) save->write([&](std::ostream& out) { out << saved; });
   return failed == 0;

@@ -54,6 +54,7 @@ Client::Client(const ServerSettings& settings)
   if (!http_->is_valid()) throw std::runtime_error(std::format("{} is not an address", url_));
   http_->set_connection_timeout(std::chrono::seconds(10));
   http_->set_read_timeout(std::chrono::seconds(120));
+  http_->set_write_timeout(std::chrono::seconds(60));
   http_->set_tcp_nodelay(true);
   // The packaged OpenSSL would look for authorities in the folder that it was built in.
   http_->set_ca_cert_path(settings.ca_file, "/etc/ssl/certs");

@@ -8,6 +8,7 @@
 #include <exception>
 #include <format>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -62,15 +63,37 @@ void add_choice(CLI::App& app, const char* name, std::string& value, const std::
   app.add_option(name, value, help)->option_text(as_text(choices))->check(CLI::IsMember(choices));
 }
 
-void add_format(CLI::App& app, std::string& format) {
-  add_choice(app, "--format", format, {"text", "json", "markdown", "csv"}, "How to print the result");
+void add_format(CLI::App& app, std::string& format, const std::vector<std::string>& more = {}) {
+  std::vector<std::string> formats{"text", "json", "markdown", "csv"};
+  formats.insert(formats.end(), more.begin(), more.end());
+  add_choice(app, "--format", format, formats, "How to print the result");
   app.add_flag_callback("--json", [&format] { format = "json"; }, "The same as --format json");
 }
 
 void add_report(CLI::App& app, ReportSettings& report) {
-  add_format(app, report.format);
+  add_format(app, report.format, {"html"});
   add_choice(app, "--sass", report.sass, {"plain", "full", "annotated", "diff", "none"},
              "How to show the machine code");
+}
+
+void add_error_budget(CLI::App& app, ErrorBudget& budget) {
+  const auto add = [&](const char* name, std::optional<double>& limit, const char* help) {
+    const auto set = [name, &limit](const std::string& text) {
+      limit = parse_error_limit(text);
+      if (!limit)
+        throw std::runtime_error(
+            std::format(R"({} takes a number from 0 up, such as 2 or 1e-6, not "{}")", name, text));
+    };
+    app.add_option_function<std::string>(name, set, help)->type_name("X");
+  };
+  add("--max-ulp", budget.max_ulp, "The winner is the fastest whose error is at most X ULP");
+  add("--max-abs", budget.max_abs, "The same for the absolute error");
+}
+
+void add_sources(CLI::App& app, SourceOptions& sources) {
+  add_list(app, "-I", "DIR", sources.folders, "A folder of headers; those that the code reaches are sent");
+  add_list(app, "--include", "FILE", sources.files, "A header to include ahead of the prelude, or a .ptx file");
+  add_list(app, "-D", "NAME[=VALUE]", sources.macros, "A macro, defined ahead of the headers");
 }
 
 void add_server(CLI::App& app, ServerSettings& server, const std::string& default_url = default_server) {
@@ -105,6 +128,7 @@ void declare_run(CLI::App& app, RunCommand& command) {
   add_text(app, "--prelude-file", "FILE", request.prelude_file, "The same from a file")
       ->excludes("--prelude")
       ->check(not_empty);
+  add_sources(app, command.sources);
   add_text(app, "--setup", "CODE", request.texts["setup"], "Statements that fill that data before timing");
   add_list(app, "--flag", "FLAG", request.lists["flags"], "An NVRTC option, as in --flag=--use_fast_math");
   add_text(app, "--feed", "NAME", request.texts["feed"], "The operand that takes the result, as in a pointer chase");
@@ -119,6 +143,7 @@ void declare_run(CLI::App& app, RunCommand& command) {
       ->excludes("--reference")
       ->option_text(" ");
   add_list(app, "--over", "a=LOW,HIGH", request.ranges, "An operand's range, for --reference and --agree");
+  add_error_budget(app, command.report.budget);
   add_list(app, "--explain", "WHAT", request.lists["explain"], "Also measure: operands, parallelism")->delimiter(',');
   add_target(app, request.texts["gpu"], request.texts["arch"]);
   add_text(app, "--author", "NAME", request.texts["author"], "For the history (default: your login name)");
@@ -142,13 +167,14 @@ void declare_list(CLI::App& app, ListCommand& command) {
 
 void declare_show(CLI::App& app, ShowCommand& command) {
   add_text(app, "RUN", "", command.run, "Its id or link")->required();
-  add_choice(app, "--part", command.part, {"kernels", "ptx", "source", "standalone"}, "Print this instead");
+  add_choice(app, "--part", command.part, {"kernels", "ptx", "source", "standalone", "files"}, "Print this instead");
   add_report(app, command.report);
   add_server(app, command.server);
 }
 
 void declare_compare(CLI::App& app, CompareCommand& command) {
   app.add_option("RUN", command.runs, "Ids or links; the first is the baseline")->type_name("")->required();
+  add_error_budget(app, command.report.budget);
   add_report(app, command.report);
   add_server(app, command.server);
 }
@@ -161,8 +187,10 @@ void declare_check(CLI::App& app, CheckCommand& command) {
   app.add_option_function<std::string>("--tolerance", set_tolerance, "By how much it may be worse")
       ->type_name("PERCENT")
       ->default_str(std::format("{}", command.tolerance_percent));
+  add_sources(app, command.sources);
   add_target(app, command.gpu, command.arch);
-  add_format(app, command.format);
+  add_format(app, command.format, {"junit"});
+  add_text(app, "--junit", "FILE", command.junit, "Also write the results to FILE, as JUnit XML")->check(not_empty);
   add_runner(app, command.runner);
 }
 

@@ -15,6 +15,7 @@ struct RunCommand {
   /// Stored runs, by id or link, whose requests are sent again.
   std::vector<std::string> again;
   RequestOptions requests;
+  SourceOptions sources;
   RunnerSettings runner;
   ReportSettings report;
 };
@@ -32,7 +33,7 @@ bool execute(const ListCommand& command);
 
 struct ShowCommand {
   std::string run;
-  /// "kernels", "ptx", "source" or "standalone", instead of the run itself.
+  /// "kernels", "ptx", "source", "standalone" or "files", instead of the run itself.
   std::string part;
   ServerSettings server;
   ReportSettings report;
@@ -50,6 +51,8 @@ struct CheckCommand {
   std::string suite;
   std::string baseline;
   std::string save;
+  std::string junit;
+  SourceOptions sources;
   double tolerance_percent = 2;
   std::string gpu;
   std::string arch;

@@ -5,7 +5,6 @@
 #include "server/cli/commands.hpp"
 #include "server/cli/stored_runs.hpp"
 #include "server/cli/terminal.hpp"
-#include "server/compare/comparison.hpp"
 #include "server/compare/export.hpp"
 #include "server/compare/markdown.hpp"
 #include "server/compare/text.hpp"
@@ -21,6 +20,16 @@ std::string kernels_text(const Json& artifacts) {
     text += std::format("// {} ({}), {}\n{}\n\n", text_at(kernel, "name"), text_at(kernel, "role"), standing,
                         text_at(kernel, "sass"));
   }
+  return text;
+}
+
+/// As sha256sum prints them, so that it can check a folder against them.
+std::string files_text(Client& client, const std::string& id) {
+  if (id.empty()) throw std::runtime_error("the run has no files");
+  const Json set = client.get("/file-sets/" + id);
+  std::string text;
+  for (const auto& file : set.at("files").items())
+    text += std::format("{}  {}\n", text_at(file.value(), "sha256"), file.key());
   return text;
 }
 
@@ -61,7 +70,9 @@ bool execute(const ShowCommand& command) {
   if (ids.size() > 1) throw std::runtime_error("show takes one run; `opclock compare` takes several");
   Client client(command.server);
   const std::string path = "/runs/" + ids[0];
-  if (command.part.empty()) {
+  if (command.part == "files") {
+    print(files_text(client, text_at(client.get(path, {}, Listings::skipped), "request.files")));
+  } else if (command.part.empty()) {
     const bool shows_listings = command.report.format == "json" || command.report.sass == "annotated";
     print_run(client.get(path, {}, shows_listings ? Listings::kept : Listings::skipped), command.report);
   } else if (command.part == "standalone") {
@@ -78,7 +89,7 @@ bool execute(const CompareCommand& command) {
   const Listings listings = command.report.sass == "annotated" ? Listings::kept : Listings::skipped;
   const std::vector<Json> runs = fetch_runs(client, command.runs, listings);
   if (runs.empty()) throw std::runtime_error("there are no runs to compare");
-  print_comparison(compare_runs(runs), runs, command.report);
+  print_comparison(runs, command.report);
   return true;
 }
 

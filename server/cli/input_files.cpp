@@ -1,5 +1,6 @@
 #include "server/cli/input_files.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -8,6 +9,7 @@
 
 #include "server/input/json_reader.hpp"
 #include "server/input/slips.hpp"
+#include "server/store/record.hpp"
 
 namespace opclock {
 namespace {
@@ -44,6 +46,13 @@ std::string read_text_file(const std::string& path) {
   if (const auto cause = why_not_text(text)) throw std::runtime_error(std::format("{} {}", input_name(path), *cause));
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
+}
+
+std::string read_source_file(const std::string& path) {
+  std::string bytes = read_bytes(path);
+  if (bytes.contains('\0')) throw std::runtime_error(std::format("{} {}", path, why_not_text(bytes).value_or("")));
+  if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; })) return bytes;
+  return Json::parse(json_text(bytes));
 }
 
 std::vector<Json> read_json_objects(const std::string& path) {

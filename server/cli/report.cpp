@@ -4,11 +4,13 @@
 #include <format>
 #include <vector>
 
-#include "server/cli/sass_text.hpp"
 #include "server/cli/terminal.hpp"
+#include "server/compare/comparison.hpp"
 #include "server/compare/export.hpp"
+#include "server/compare/html.hpp"
 #include "server/compare/markdown.hpp"
 #include "server/compare/run_text.hpp"
+#include "server/compare/sass_text.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
@@ -42,15 +44,6 @@ Facts compared_facts(const Json& run, bool brief) {
   return facts;
 }
 
-std::string differences_text(const Json& comparison) {
-  std::string fields;
-  for (const Json& difference : comparison.at("differences")) {
-    fields += (fields.empty() ? "" : ", ") + text_at(difference, "field");
-  }
-  // That the expressions differ goes without saying.
-  return fields.empty() || fields == "request.expr" ? "" : "The runs differ in " + fields + ".\n";
-}
-
 std::string comparison_link(std::span<const Json> runs) {
   const std::string site = site_of(runs);
   if (site.empty()) return "";
@@ -72,6 +65,7 @@ bool succeeded(const Json& run) { return member(run, "status") == "measured" || 
 
 void print_run(const Json& run, const ReportSettings& settings) {
   if (settings.format == "json") return print_json(run);
+  if (settings.format == "html" || settings.budget.is_set()) return print_comparison({&run, 1}, settings);
   if (settings.format == "csv") return print_csv(runs_csv({&run, 1}));
   if (settings.format == "markdown") return print(runs_markdown({&run, 1}));
   std::string text = facts_text(request_facts(run)) + facts_text(figure_facts(run)) + facts_text(detail_facts(run));
@@ -81,7 +75,9 @@ void print_run(const Json& run, const ReportSettings& settings) {
   print(text.ends_with('\n') ? text : text + '\n');
 }
 
-void print_comparison(const Json& comparison, std::span<const Json> runs, const ReportSettings& settings) {
+void print_comparison(std::span<const Json> runs, const ReportSettings& settings) {
+  const Json comparison = compare_runs(runs, settings.budget);
+  if (settings.format == "html") return print(comparison_html(comparison, runs));
   if (settings.format == "json") return print_json(comparison);
   if (settings.format == "csv") return print_csv(comparison_csv(comparison));
   if (settings.format == "markdown") return print(comparison_markdown(comparison, runs));
@@ -91,7 +87,8 @@ void print_comparison(const Json& comparison, std::span<const Json> runs, const 
   for (const Json& run : runs) facts.push_back(compared_facts(run, brief));
   std::string text = to_text(comparison_table(comparison)) + '\n';
   for (const std::string& finding : comparison_findings(comparison)) text += finding + '\n';
-  text += differences_text(comparison) + take_common_text(facts);
+  if (const std::string differences = differences_text(comparison); !differences.empty()) text += differences + '\n';
+  text += take_common_text(facts);
   for (const std::string& hardware : hardware_of(runs)) text += hardware + ".\n";
   if (const auto offer = offer_to_run_again(comparison))
     text += std::format("{}\n  {}\n", offer->sentence, offer->command);

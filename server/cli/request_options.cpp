@@ -4,9 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "jit/request/request.hpp"
-#include "server/cli/agreement.hpp"
 #include "server/cli/input_files.hpp"
+#include "server/compare/agreement.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
@@ -37,6 +36,14 @@ Json common_fields(const RequestOptions& options) {
   return fields;
 }
 
+/// A size is either given or swept, so an option of one kind overrides a field of the other too.
+void drop_overridden_launch(Json& request, const Json& fields) {
+  for (const std::string_view size : launch_fields) {
+    if (fields.contains(size) && member(request, "sweep").is_object()) request["sweep"].erase(size);
+    if (member(fields, "sweep").contains(size)) request.erase(size);
+  }
+}
+
 /// Ranges that the request has stay.
 void set_reference(Json& request, const Json& reference) {
   if (!member(request, "accuracy").is_object()) request["accuracy"] = Json::object();
@@ -45,12 +52,12 @@ void set_reference(Json& request, const Json& reference) {
 
 void check_against_first(std::vector<Json>& requests) {
   if (requests.size() < 2) throw std::runtime_error("--agree needs a baseline and at least one variant");
-  const auto baseline = parse_request(requests[0]);
+  const auto baseline = parse_slim_request(requests[0]);
   if (!baseline) throw std::runtime_error("--agree cannot use request 1: " + baseline.error().message);
   for (std::size_t at = 1; at < requests.size(); ++at) {
-    set_reference(requests[at], baseline->expr);
+    set_reference(requests[at], baseline->request.expr);
     // One that is malformed fails by itself.
-    const auto variant = parse_request(requests[at]);
+    const auto variant = parse_slim_request(requests[at]);
     if (const auto why = variant ? why_not_reference(*baseline, *variant) : std::nullopt)
       throw std::runtime_error(std::format("--agree needs request {} {}", at + 1, *why));
   }
@@ -58,17 +65,23 @@ void check_against_first(std::vector<Json>& requests) {
 
 }  // namespace
 
-std::vector<Json> make_requests(const RequestOptions& options, std::vector<Json> requests) {
+std::vector<Json> make_requests(const RequestOptions& options, Checkout& checkout, std::vector<Json> requests) {
+  std::map<std::size_t, Includes> includes;
   for (const std::string& file : options.files) {
-    for (Json& request : read_json_objects(file)) requests.push_back(std::move(request));
+    for (FileEntry& entry : read_entries(file)) {
+      includes[requests.size()] = std::move(entry.includes);
+      requests.push_back(std::move(entry.object));
+    }
   }
   for (const std::string& expression : options.expressions) requests.push_back({{"expr", expression}});
   if (requests.empty()) throw std::runtime_error("give an expression, as in: opclock run 'a / b'");
 
   const Json fields = common_fields(options);
-  for (Json& request : requests) {
+  for (std::size_t at = 0; Json& request : requests) {
+    drop_overridden_launch(request, fields);
     request.update(fields);
     if (!options.reference.empty()) set_reference(request, options.reference);
+    checkout.complete(request, includes[at++]);
   }
   if (options.agree) check_against_first(requests);
   if (options.ranges.empty()) return requests;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "jit/support/json.hpp"
+#include "server/cli/checkout.hpp"
 
 namespace opclock {
 
@@ -25,8 +26,8 @@ struct RequestOptions {
   bool agree = false;
 };
 
-/// `requests`, then those from files, then the expressions.
+/// `requests`, then those from files, then the expressions. `checkout` is left with their files.
 /// Throws, with a message for the user, if the options do not make sense.
-std::vector<Json> make_requests(const RequestOptions& options, std::vector<Json> requests = {});
+std::vector<Json> make_requests(const RequestOptions& options, Checkout& checkout, std::vector<Json> requests = {});
 
 }  // namespace opclock

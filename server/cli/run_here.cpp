@@ -19,19 +19,31 @@ namespace {
 /// A run to be made, or already refused.
 struct Job {
   std::size_t index = 0;
-  std::expected<Request, Error> request;
+  std::expected<SlimRequest, Error> slim;
   std::optional<std::string> gpu_uuid;
 };
 
-std::vector<Job> expand(const std::vector<Json>& requests) {
+std::expected<SlimRequest, Error> parse_here(const Json& request, const FileSets& files) {
+  auto slim = parse_slim_request(request);
+  if (!slim || slim->files.empty()) return slim;
+  const auto set = files.find(slim->files);
+  if (set != files.end() &&
+      std::ranges::all_of(set->second, [](const auto& file) { return file.second.text != nullptr; }))
+    return slim;
+  return std::unexpected(Error{
+      "files_missing", "Its files are named by a digest, which only a daemon can look up. Give --server, or -I."});
+}
+
+std::vector<Job> expand(const std::vector<Json>& requests, const FileSets& files) {
   std::vector<Job> jobs;
   for (std::size_t index = 0; index < requests.size(); ++index) {
-    const auto request = parse_request(requests[index]);
-    if (!request) {
-      jobs.push_back({index, request});
+    const auto slim = parse_here(requests[index], files);
+    if (!slim) {
+      jobs.push_back({index, slim});
       continue;
     }
-    for (Request& single : expand_sweep(*request)) jobs.push_back({index, std::move(single)});
+    for (Request& single : expand_sweep(slim->request))
+      jobs.push_back({index, SlimRequest{std::move(single), slim->files}});
     if (jobs.size() > max_runs_per_call) {
       throw std::runtime_error(std::format("that is more than {} runs", max_runs_per_call));
     }
@@ -40,11 +52,11 @@ std::vector<Job> expand(const std::vector<Json>& requests) {
 }
 
 /// Chooses as a daemon would, then takes the first GPU that fits, so that variants meet on the same one.
-Job place(std::size_t index, const Request& request, const std::vector<FleetGpu>& gpus) {
-  const auto target = choose_target(request, gpus, true);
+Job place(std::size_t index, const SlimRequest& slim, const std::vector<FleetGpu>& gpus) {
+  const auto target = choose_target(slim.request, gpus, true);
   if (!target) return {index, std::unexpected(target.error())};
   const auto gpu = std::ranges::find_if(gpus, [&](const FleetGpu& one) { return is_served(*target, {one}); });
-  return {index, request, target->empty() ? std::nullopt : std::optional(gpu->status.info.uuid)};
+  return {index, slim, target->empty() ? std::nullopt : std::optional(gpu->status.info.uuid)};
 }
 
 std::vector<Job> place_all(const std::vector<Job>& jobs, const Engine& engine) {
@@ -52,32 +64,33 @@ std::vector<Job> place_all(const std::vector<Job>& jobs, const Engine& engine) {
   for (GpuStatus& gpu : engine.gpus()) gpus.push_back({std::move(gpu), "this machine"});
   std::vector<Job> placed;
   for (const Job& job : jobs) {
-    if (!job.request) {
+    if (!job.slim) {
       placed.push_back(job);
-    } else if (job.request->gpu == "all") {
-      for (const Request& request : for_each_model(*job.request, gpus))
-        placed.push_back(place(job.index, request, gpus));
+    } else if (job.slim->request.gpu == "all") {
+      for (const Request& request : for_each_model(job.slim->request, gpus))
+        placed.push_back(place(job.index, {request, job.slim->files}, gpus));
     } else {
-      placed.push_back(place(job.index, *job.request, gpus));
+      placed.push_back(place(job.index, *job.slim, gpus));
     }
   }
   return placed;
 }
 
-Json carry_out(Engine& engine, const Job& job) {
+Json carry_out(Engine& engine, const Job& job, const FileSets& files) {
   Json run{{"id", nullptr}, {"url", nullptr}, {"index", job.index}};
-  if (!job.request) {
-    const Error& error = job.request.error();
+  if (!job.slim) {
+    const Error& error = job.slim.error();
     run["status"] = "failed";
     run["error"] = {{"code", error.code}, {"message", error.message}, {"diagnostics", Json::array()}};
     return run;
   }
-  const Outcome outcome =
-      engine.run(*job.request, {.gpu_uuid = job.gpu_uuid, .progress = [](std::string_view, const Json&) {}});
-  run["author"] = job.request->author;
-  run["title"] = job.request->title;
-  run["tags"] = job.request->tags;
-  run["request"] = to_json(*job.request);
+  const auto& [request, id] = *job.slim;
+  const Outcome outcome = engine.run(id.empty() ? request : with_files(request, files.at(id)),
+                                     {.gpu_uuid = job.gpu_uuid, .progress = [](std::string_view, const Json&) {}});
+  run["author"] = request.author;
+  run["title"] = request.title;
+  run["tags"] = request.tags;
+  run["request"] = to_json(*job.slim);
   run["status"] = outcome.status;
   run.update(outcome.result);
   return run;
@@ -85,8 +98,8 @@ Json carry_out(Engine& engine, const Job& job) {
 
 }  // namespace
 
-std::vector<Json> run_here(const std::vector<Json>& requests, EngineSettings settings) {
-  std::vector<Job> jobs = expand(requests);
+std::vector<Json> run_here(const std::vector<Json>& requests, EngineSettings settings, const FileSets& files) {
+  std::vector<Job> jobs = expand(requests, files);
   // Children that are started ahead pay off only when more runs follow.
   settings.keep_warm = jobs.size() > 4;
   Engine engine(settings);
@@ -99,7 +112,7 @@ std::vector<Json> run_here(const std::vector<Json>& requests, EngineSettings set
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t at = next++; at < jobs.size(); at = next++) {
-      runs[at] = carry_out(engine, jobs[at]);
+      runs[at] = carry_out(engine, jobs[at], files);
       const std::scoped_lock lock(bar_mutex);
       bar.show(++done, jobs.size());
     }

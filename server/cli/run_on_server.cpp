@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -71,15 +72,32 @@ Json patiently(const std::function<Json()>& call, const std::function<bool(Daemo
   }
 }
 
+/// Names the files by their digests, and sends the text of those that the daemon lacks.
+void send_files(Client& client, const FileSet& set) {
+  const Json answer = client.post("/file-sets", {{"files", digests_json(set)}});
+  const std::set<std::string> missing = answer.at("missing");
+  const auto is_wanted = [&](const std::string& path) { return missing.contains(path) && set.at(path).text; };
+  if (missing.empty()) return;
+  const Json lacking = client.post("/file-sets", {{"files", files_json(set, is_wanted)}}).at("missing");
+  if (!lacking.empty()) throw std::runtime_error("the daemon lacks the text of " + one_line(as_text(lacking), 200));
+}
+
 /// The call does not wait, so that the ids are here before the daemon can go away.
-std::vector<Json> submit(Client& client, const std::vector<Json>& requests) {
+std::vector<Json> submit(Client& client, const std::vector<Json>& requests, const FileSets& files) {
   // Only a daemon that has been seen to stop is waited for, and never at the risk of submitting twice.
   bool seen = false;
   const auto may_repeat = [&](DaemonAway::Sign sign) {
     seen = seen || sign == DaemonAway::Sign::refusal;
     return seen && sign != DaemonAway::Sign::no_answer;
   };
-  return patiently([&] { return client.post("/runs?wait=0", requests); }, may_repeat, "Nothing is submitted yet.");
+  const auto send = [&] {
+    for (const auto& [id, set] : files) {
+      if (std::ranges::any_of(requests, [&](const Json& request) { return member(request, "files") == id; }))
+        send_files(client, set);
+    }
+    return client.post("/runs?wait=0", requests);
+  };
+  return patiently(send, may_repeat, "Nothing is submitted yet.");
 }
 
 /// The whole runs of the batch that `first` is in, once all have ended.
@@ -103,11 +121,12 @@ Json await_batch(Client& client, const Json& first, const std::string& link) {
 
 }  // namespace
 
-std::vector<Json> run_on_server(const std::vector<Json>& requests, const ServerSettings& settings) {
+std::vector<Json> run_on_server(const std::vector<Json>& requests, const ServerSettings& settings,
+                                const FileSets& files) {
   check_encoding(requests);
   Client client(settings);
   const InterruptGuard guard;
-  std::vector<Json> runs = submit(client, requests);
+  std::vector<Json> runs = submit(client, requests, files);
   const auto pending = std::ranges::find_if(runs, is_pending);
   if (pending == runs.end()) return runs;
 

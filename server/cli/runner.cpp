@@ -19,12 +19,13 @@ std::string login_name() {
 
 }  // namespace
 
-std::vector<Json> run_requests(std::vector<Json> requests, const RunnerSettings& settings) {
+std::vector<Json> run_requests(std::vector<Json> requests, const RunnerSettings& settings, const FileSets& files) {
   const std::string author = login_name();
   for (Json& request : requests) {
     if (request.is_object() && !request.contains("author")) request["author"] = author;
   }
-  return settings.server.url.empty() ? run_here(requests, settings.engine) : run_on_server(requests, settings.server);
+  return settings.server.url.empty() ? run_here(requests, settings.engine, files)
+                                     : run_on_server(requests, settings.server, files);
 }
 
 }  // namespace opclock

@@ -74,6 +74,15 @@ void add_engine_options(CLI::App& command, EngineSettings& settings) {
   command.add_flag_callback(
       "--no-confinement", [&settings] { settings.confine = false; },
       "Let users' code read this machine's files, where the kernel cannot confine it");
+  const auto offer = [&settings](const std::vector<std::string>& folders) {
+    for (const std::string& folder : folders) settings.include_folders.push_back(std::filesystem::canonical(folder));
+  };
+  command
+      .add_option_function<std::vector<std::string>>("--include-folder", offer,
+                                                     "Headers that every request may include and read, such as CUTLASS")
+      ->type_name("DIR")
+      ->allow_extra_args(false)
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
   add_limit(command, "--compile-timeout-ms", settings.compile_timeout_ms, "Time limit of one compile");
   add_limit(command, "--compile-memory-mb", settings.compile_memory_mb, "Memory limit of one compile");
   add_limit(command, "--gpu-timeout-ms", settings.gpu_timeout_ms, "Time after which a kernel is stopped");

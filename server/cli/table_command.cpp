@@ -8,6 +8,7 @@
 #include "server/cli/commands.hpp"
 #include "server/cli/terminal.hpp"
 #include "server/compare/export.hpp"
+#include "server/compare/launch_text.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
@@ -54,7 +55,7 @@ void sort_runs(std::vector<Json>& runs, const std::string& key) {
   });
 }
 
-std::string range_text(const Json& run) {
+std::string inputs_text(const Json& run) {
   std::string text;
   if (member(run, "accuracy").is_null()) return text;
   for (const auto& range : member(run, "request.accuracy.over").items()) {
@@ -64,17 +65,36 @@ std::string range_text(const Json& run) {
   return text;
 }
 
+/// Most rows are of one warp, which goes without saying.
+std::string launch_cell(const Json& run) {
+  std::string launch = launch_text(run);
+  return launch == "32 threads" ? "" : launch;
+}
+
+std::string ladder_cell(const Json& run) {
+  std::string text;
+  if (member(run, "memory").is_null()) return text;
+  for (const char* path : {"memory.l1.cycles", "memory.l2.cycles", "memory.dram.cycles"})
+    text += (text.empty() ? "" : " / ") + (number_at(run, path) ? figure_at(run, path) : "-");
+  return text;
+}
+
 Table instruction_table(std::span<const Json> runs, const std::vector<Json>& requests) {
   using Kind = Column::Kind;
   const bool several_gpus = hardware_of(runs).size() > 1;
   Table table{{{"category"},
                {"operation", Kind::code},
                {"GPU"},
+               {"launch"},
                {"cycles", Kind::number},
                {"margin", Kind::number},
                {"ns", Kind::number},
                {"per cycle per SM", Kind::number},
                {"margin", Kind::number},
+               {"compute", Kind::number},
+               {"bandwidth", Kind::number},
+               {"served by"},
+               {"L1 / L2 / DRAM cycles", Kind::number},
                {"estimated cycles", Kind::number},
                {"instructions", Kind::number},
                {"max ULP", Kind::number},
@@ -82,12 +102,13 @@ Table instruction_table(std::span<const Json> runs, const std::vector<Json>& req
                {"remark"}}};
   for (const Json& run : runs) {
     const Json& request = requests.at(run.at("index"));
-    table.rows.push_back({category_of(request), text_at(request, "title"), several_gpus ? text_at(run, "gpu.name") : "",
-                          figure_at(run, "latency.cycles"), margin_at(run, "latency"), figure_at(run, "latency.ns"),
-                          figure_at(run, "throughput.per_cycle_per_sm"), margin_at(run, "throughput"),
-                          run.at("status") == "compiled" ? text_at(run, "estimate.cycles") : "",
-                          text_at(run, "sass.instructions"), figure_at(run, "accuracy.max_ulp"), range_text(run),
-                          remark(run)});
+    table.rows.push_back(
+        {category_of(request), text_at(request, "title"), several_gpus ? text_at(run, "gpu.name") : "",
+         launch_cell(run), figure_at(run, "latency.cycles"), margin_at(run, "latency"), figure_at(run, "latency.ns"),
+         figure_at(run, "throughput.per_cycle_per_sm"), margin_at(run, "throughput"), flops_text(run),
+         bandwidth_text(run), text_at(run, "memory.served_by"), ladder_cell(run),
+         run.at("status") == "compiled" ? text_at(run, "estimate.cycles") : "", text_at(run, "sass.instructions"),
+         figure_at(run, "accuracy.max_ulp"), inputs_text(run), remark(run)});
   }
   return table;
 }

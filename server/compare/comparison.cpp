@@ -39,8 +39,12 @@ struct Listing {
 struct Entry {
   const Json* run;
   std::string label;
+  /// How it stands to the error budget; empty if there is none.
+  std::string budget;
   /// By the path of the member: "sass", and "latency.sass" or "throughput.sass" for a figure that has its own.
   std::map<std::string, Listing> listings;
+
+  [[nodiscard]] bool may_win() const { return budget.empty() || budget == "within"; }
 
   /// The listing that a figure is for, or with no name the run's. Null if there is none.
   [[nodiscard]] const Listing* listing(const std::string& figure = "") const {
@@ -117,7 +121,10 @@ Json finding(std::string_view outcome, const std::vector<std::size_t>& runs, con
 }
 
 /// What keeps a run from being ranked, or should be known although it is; empty if nothing.
-std::string setback(const Json& run, bool has_figure) {
+std::string setback(const Entry& entry, bool has_figure) {
+  if (entry.budget == "over") return "over the error budget";
+  if (entry.budget == "unchecked" && has_figure) return "error not checked";
+  const Json& run = *entry.run;
   const std::string status = text_at(run, "status");
   if (status == "failed") return has_figure ? "failed after being timed" : "failed";
   if (has_figure) return "";
@@ -131,7 +138,7 @@ std::string setback(const Json& run, bool has_figure) {
 std::string setbacks_text(const std::vector<Entry>& entries, const Measure& measure) {
   std::map<std::string, std::vector<std::string>> labels;
   for (const Entry& entry : entries)
-    labels[setback(*entry.run, cost_of(*entry.run, measure).has_value())].push_back(entry.label);
+    labels[setback(entry, cost_of(*entry.run, measure).has_value())].push_back(entry.label);
   labels.erase("");
   std::string text;
   for (const auto& [words, some] : labels)
@@ -147,7 +154,7 @@ Json find_winner(const std::vector<Entry>& entries, const Measure& measure) {
   for (std::size_t run = 0; run < entries.size(); ++run) {
     everyone.push_back(run);
     const auto cost = cost_of(*entries[run].run, measure);
-    if (!cost) continue;
+    if (!cost || !entries[run].may_win()) continue;
     costs[run] = *cost;
     ranked.push_back(run);
     if (!cost->kind.empty()) kinds.insert(cost->kind);
@@ -156,8 +163,16 @@ Json find_winner(const std::vector<Entry>& entries, const Measure& measure) {
     return std::ranges::all_of(
         runs, [&](std::size_t run) { return same_code(entries[run], entries[runs[0]], measure.name); });
   };
-  if (entries.size() < 2) return finding("unknown", {}, "there is only one run");
   const std::string missing = setbacks_text(entries, measure);
+  const bool budget_decides = std::ranges::any_of(
+      entries, [&](const Entry& entry) { return !entry.may_win() && cost_of(*entry.run, measure); });
+  if (budget_decides && ranked.empty())
+    return finding("unknown", {}, "no run with a figure is within the error budget" + missing);
+  if (budget_decides && ranked.size() == 1) {
+    return finding("winner", ranked,
+                   std::format("{} wins: it alone is within the error budget{}", entries[ranked[0]].label, missing));
+  }
+  if (entries.size() < 2) return finding("unknown", {}, "there is only one run");
   if (ranked.size() < 2) {
     if (all_same_code(everyone) &&
         std::ranges::all_of(entries, [](const Entry& entry) { return ended_well(*entry.run); }))
@@ -202,10 +217,11 @@ Json diff_json(const Entry& entry, const Entry& baseline) {
 Json describe(const Entry& entry, const Entry& baseline, std::span<const Measure> measures) {
   const Json& run = *entry.run;
   Json row{{"label", entry.label}, {"expr", member(run, "request.expr")}};
-  for (const char* name :
-       {"id", "url", "author", "title", "status", "verdict", "arch", "gpu", "toolchain", "estimate", "error"}) {
+  for (const char* name : {"id", "url", "author", "title", "status", "verdict", "arch", "gpu", "toolchain", "estimate",
+                           "error", "launch", "memory"}) {
     row[name] = member(run, name);
   }
+  row["error_budget"] = entry.budget.empty() ? Json() : Json(entry.budget);
   for (const Measure& measure : measures) row[measure.name] = against_baseline(entry, baseline, measure);
   row["accuracy"] = member(run, "accuracy");
   if (row["accuracy"].is_object()) row["accuracy"].erase("profile");
@@ -218,13 +234,14 @@ Json describe(const Entry& entry, const Entry& baseline, std::span<const Measure
 
 }  // namespace
 
-Json compare_runs(std::span<const Json> runs) {
+Json compare_runs(std::span<const Json> runs, const ErrorBudget& budget) {
+  const std::vector<std::string> standings = budget_standings(runs, budget);
   std::vector<Entry> entries;
   std::set<std::string> models;
   Json earlier = Json::array();
   for (std::string& label : run_labels(runs)) {
     const Json& run = runs[entries.size()];
-    Entry& entry = entries.emplace_back(&run, std::move(label));
+    Entry& entry = entries.emplace_back(&run, std::move(label), standings[entries.size()]);
     for (const char* path : {"sass", "latency.sass", "throughput.sass"}) {
       if (const Json& sass = member(run, path); member(sass, "text").is_string())
         entry.listings.emplace(path, Listing{NormalSass(text_at(sass, "text")), NormalSass(text_at(sass, "hoisted"))});
@@ -240,7 +257,8 @@ Json compare_runs(std::span<const Json> runs) {
   const std::array measures{Measure{"latency", by_time ? "ns" : "cycles", false},
                             Measure{"throughput", by_time ? "per_second" : "per_cycle_per_sm", true}};
 
-  Json comparison{{"baseline", member(runs[0], "id")}, {"basis", by_time ? "time" : "cycles"}};
+  Json comparison{
+      {"baseline", member(runs[0], "id")}, {"basis", by_time ? "time" : "cycles"}, {"error_budget", to_json(budget)}};
   for (const Measure& measure : measures) comparison["winners"][measure.name] = find_winner(entries, measure);
   for (const Entry& entry : entries) comparison["runs"].push_back(describe(entry, entries[0], measures));
   comparison["differences"] = differing_fields(runs);

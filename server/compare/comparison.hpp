@@ -3,10 +3,11 @@
 #include <span>
 
 #include "jit/support/json.hpp"
+#include "server/compare/error_budget.hpp"
 
 namespace opclock {
 
 /// Sets whole runs against the first, in the shape that docs/comparing.md describes. `runs` must not be empty.
-Json compare_runs(std::span<const Json> runs);
+Json compare_runs(std::span<const Json> runs, const ErrorBudget& budget = {});
 
 }  // namespace opclock

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "jit/request/request.hpp"
 #include "jit/result/json.hpp"
 #include "server/compare/text.hpp"
 
@@ -17,10 +18,13 @@ namespace opclock {
 namespace {
 
 /// What can change a figure, the most telling first.
-constexpr std::array<std::string_view, 14> cost_fields{
-    "request.sweep", "request.expr",    "request.type",  "request.args",    "request.flags",
-    "request.feed",  "gpu.name",        "arch",          "toolchain.nvrtc", "toolchain.opclock",
-    "gpu.driver",    "request.prelude", "request.setup", "gpu.uuid"};
+constexpr auto cost_fields =
+    std::to_array<std::string_view>({"request.sweep",       "request.expr",         "request.type",   "request.args",
+                                     "request.flags",       "request.feed",         "request.carry",  "request.threads",
+                                     "request.cluster",     "request.shared_bytes", "gpu.name",       "arch",
+                                     "toolchain.nvrtc",     "toolchain.opclock",    "gpu.driver",     "request.prelude",
+                                     "request.setup",       "request.files",        "launch.threads", "launch.cluster",
+                                     "launch.shared_bytes", "memory.served_by",     "gpu.uuid"});
 
 std::string name_of(const Json& run) {
   const std::string title = text_at(run, run.contains("title") ? "title" : "request.title");
@@ -30,8 +34,13 @@ std::string name_of(const Json& run) {
 constexpr std::string_view engine_field = "toolchain.engine";
 
 std::string field_text(const Json& run, std::string_view field) {
-  if (field != engine_field) return text_at(run, field);
-  return is_from_earlier_engine(run) ? "earlier engine" : "";
+  if (field == engine_field) return is_from_earlier_engine(run) ? "earlier engine" : "";
+  const std::string text = text_at(run, field);
+  if (field == "request.files" && !text.empty()) return "files " + short_id(text);
+  // A bare number or name would not say what it is.
+  const std::string_view name = field.substr(field.find('.') + 1);
+  const bool needs_name = name == "carry" || std::ranges::contains(launch_fields, name);
+  return needs_name && !text.empty() ? std::format("{}={}", name, text) : text;
 }
 
 /// Whether two runs were measured alike, as far as is known: one that failed or still waits has no GPU.
@@ -88,6 +97,12 @@ Json differing_fields(std::span<const Json> runs) {
     if (distinct.size() < 2) continue;
     differences.push_back({{"field", field}, {"values", values}});
   }
+  // Errors can be set side by side only if they were taken alike.
+  std::vector<std::string> checks;
+  for (const Json& run : runs) checks.push_back(text_at(run, "request.accuracy"));
+  std::set<std::string_view> distinct(checks.begin(), checks.end());
+  distinct.erase("");
+  if (distinct.size() > 1) differences.push_back({{"field", "request.accuracy"}, {"values", checks}});
   return differences;
 }
 

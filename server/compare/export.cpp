@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "jit/result/json.hpp"
 #include "server/compare/differences.hpp"
+#include "server/compare/launch_text.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
@@ -15,12 +17,17 @@ namespace {
 
 using Kind = Column::Kind;
 
-/// A CSV column is named after the member that it holds, and holds it at full precision.
+/// A CSV column is named after the member that it holds, and holds it at full precision. Scripts count columns, so new
+/// ones go at the end.
 std::string members_csv(std::span<const Json> rows, std::span<const std::string_view> texts,
-                        std::span<const std::string_view> numbers) {
+                        std::span<const std::string_view> numbers, std::span<const std::string_view> last_texts) {
   Table table;
   for (const std::string_view path : texts) table.columns.push_back({std::string(path), Kind::text});
   for (const std::string_view path : numbers) table.columns.push_back({std::string(path), Kind::number});
+  for (Column& column : launch_and_error_columns()) {
+    if (!std::ranges::contains(numbers, column.title)) table.columns.push_back(std::move(column));
+  }
+  for (const std::string_view path : last_texts) table.columns.push_back({std::string(path), Kind::text});
   for (const Json& row : rows) {
     auto& cells = table.rows.emplace_back();
     for (const Column& column : table.columns) cells.push_back(text_at(row, column.title));
@@ -39,6 +46,29 @@ std::string standing_cell(const Json& figures) {
 std::string differing_cell(const Json& run) {
   const auto share = number_at(run, "accuracy.differing_share");
   return share ? std::format("{:.3g}%", *share * 100) : "";
+}
+
+/// Each launch that the runs have, once.
+std::vector<std::string> launches_of(const Json& comparison) {
+  std::vector<std::string> launches;
+  for (const Json& run : comparison.at("runs")) {
+    if (std::string launch = launch_text(run); !launch.empty() && !std::ranges::contains(launches, launch))
+      launches.push_back(std::move(launch));
+  }
+  return launches;
+}
+
+std::string budget_text(const Json& comparison) {
+  std::string limits;
+  for (const auto& [name, unit] : {std::pair{"max_ulp", "ULP"}, {"max_abs", "absolute"}}) {
+    if (const auto limit = number_at(comparison.at("error_budget"), name))
+      limits += std::format("{}{} {}", limits.empty() ? "" : " and ", *limit, unit);
+  }
+  const bool alike = std::ranges::none_of(list_at(comparison, "differences"), [](const Json& difference) {
+    return difference.at("field") == "request.accuracy";
+  });
+  return std::format("Error budget: {}.{}", limits,
+                     alike ? "" : " The errors are against different references or ranges.");
 }
 
 std::string shell_word(std::string_view text) {
@@ -64,6 +94,21 @@ std::string remark(const Json& run) {
   return as_text(remarks);
 }
 
+std::vector<Column> launch_and_error_columns() {
+  std::vector<Column> columns;
+  const auto add = [&](Kind kind, std::initializer_list<const char*> paths) {
+    for (const char* path : paths) columns.push_back({path, kind});
+  };
+  add(Kind::number, {"launch.threads", "launch.cluster", "launch.shared_bytes", "throughput.flops_per_second",
+                     "throughput.bytes_per_second", "latency.range.low_cycles", "latency.range.high_cycles",
+                     "memory.l1.cycles", "memory.l2.cycles", "memory.dram.cycles"});
+  add(Kind::text, {"memory.served_by", "accuracy.reference", "accuracy.exhaustive"});
+  add(Kind::number,
+      {"accuracy.inputs", "accuracy.differing", "accuracy.differing_share", "accuracy.max_abs", "accuracy.max_rel",
+       "accuracy.nan_mismatches", "accuracy.infinity_mismatches", "accuracy.zero_sign_mismatches"});
+  return columns;
+}
+
 std::string runs_csv(std::span<const Json> runs) {
   static constexpr auto texts =
       std::to_array<std::string_view>({"id", "url", "created_at", "author", "title", "tags", "request.expr",
@@ -73,7 +118,8 @@ std::string runs_csv(std::span<const Json> runs) {
       {"latency.cycles", "latency.ns", "latency.spread", "throughput.per_cycle_per_sm", "throughput.per_second",
        "throughput.spread", "clock_mhz", "estimate.cycles", "sass.instructions", "sass.registers", "accuracy.max_ulp",
        "latency.margin", "throughput.margin"});
-  return members_csv(runs, texts, numbers);
+  static constexpr auto last_texts = std::to_array<std::string_view>({"request.carry", "request.files"});
+  return members_csv(runs, texts, numbers, last_texts);
 }
 
 Table runs_table(std::span<const Json> runs) {
@@ -85,11 +131,15 @@ Table runs_table(std::span<const Json> runs) {
                {"operands", Kind::code},
                {"flags", Kind::code},
                {"sweep", Kind::code},
+               {"launch"},
                {"cycles", Kind::number},
                {"margin", Kind::number},
                {"ns", Kind::number},
                {"per cycle per SM", Kind::number},
                {"margin", Kind::number},
+               {"compute", Kind::number},
+               {"bandwidth", Kind::number},
+               {"served by"},
                {"GPU"},
                {"remark"}}};
   for (const Json& run : runs) {
@@ -100,9 +150,10 @@ Table runs_table(std::span<const Json> runs) {
     table.rows.push_back(
         {text_at(run, "id"), created, one_line(text_at(run, "author"), 24), one_line(text_at(run, "title"), 24),
          one_line(text_at(run, "request.expr"), 40), one_line(args.empty() ? text_at(run, "request.type") : args, 24),
-         one_line(text_at(run, "request.flags"), 24), text_at(run, "request.sweep"), figure_at(run, "latency.cycles"),
-         margin_at(run, "latency"), figure_at(run, "latency.ns"), figure_at(run, "throughput.per_cycle_per_sm"),
-         margin_at(run, "throughput"), gpu.empty() ? text_at(run, "arch") : gpu, remark(run)});
+         one_line(text_at(run, "request.flags"), 24), text_at(run, "request.sweep"), launch_text(run),
+         figure_at(run, "latency.cycles"), margin_at(run, "latency"), figure_at(run, "latency.ns"),
+         figure_at(run, "throughput.per_cycle_per_sm"), margin_at(run, "throughput"), flops_text(run),
+         bandwidth_text(run), text_at(run, "memory.served_by"), gpu.empty() ? text_at(run, "arch") : gpu, remark(run)});
   }
   return table;
 }
@@ -115,12 +166,16 @@ std::string comparison_csv(const Json& comparison) {
       {"latency.cycles", "latency.ns", "latency.spread", "latency.ratio", "throughput.per_cycle_per_sm",
        "throughput.per_second", "throughput.spread", "throughput.ratio", "estimate.cycles", "sass.instructions",
        "accuracy.max_ulp", "accuracy.differing_share", "latency.margin", "throughput.margin"});
-  return members_csv(comparison.at("runs").get_ref<const Json::array_t&>(), texts, numbers);
+  static constexpr auto last_texts = std::to_array<std::string_view>({"error_budget"});
+  return members_csv(list_at(comparison, "runs"), texts, numbers, last_texts);
 }
 
 Table comparison_table(const Json& comparison) {
   const bool by_time = comparison.at("basis") == "time";
+  const bool launches_differ = launches_of(comparison).size() > 1;
+  const bool limits_abs = number_at(comparison, "error_budget.max_abs").has_value();
   Table table{{{"expression", Kind::code},
+               {"launch"},
                {"cycles", Kind::number},
                {"margin", Kind::number},
                {"ns", Kind::number},
@@ -128,26 +183,56 @@ Table comparison_table(const Json& comparison) {
                {by_time ? "per second" : "per cycle per SM", Kind::number},
                {"margin", Kind::number},
                {"throughput", Kind::number},
+               {"compute", Kind::number},
+               {"bandwidth", Kind::number},
+               {"served by"},
                {"estimated cycles", Kind::number},
                {"instructions", Kind::number},
                {"max ULP", Kind::number},
+               {"max absolute", Kind::number},
                {"differing", Kind::number},
+               {"error budget"},
                {"remark"}}};
   for (const Json& run : comparison.at("runs")) {
     const bool measured = member(run, "status") == "measured";
-    table.rows.push_back({text_at(run, "label"), figure_at(run, "latency.cycles"), margin_at(run, "latency"),
-                          figure_at(run, "latency.ns"), standing_cell(run.at("latency")),
+    table.rows.push_back({text_at(run, "label"), launches_differ ? launch_text(run) : "",
+                          figure_at(run, "latency.cycles"), margin_at(run, "latency"), figure_at(run, "latency.ns"),
+                          standing_cell(run.at("latency")),
                           figure_at(run, by_time ? "throughput.per_second" : "throughput.per_cycle_per_sm"),
-                          margin_at(run, "throughput"), standing_cell(run.at("throughput")),
+                          margin_at(run, "throughput"), standing_cell(run.at("throughput")), flops_text(run),
+                          bandwidth_text(run), text_at(run, "memory.served_by"),
                           measured ? "" : text_at(run, "estimate.cycles"), text_at(run, "sass.instructions"),
-                          figure_at(run, "accuracy.max_ulp"), differing_cell(run), remark(run)});
+                          figure_at(run, "accuracy.max_ulp"), limits_abs ? figure_at(run, "accuracy.max_abs") : "",
+                          differing_cell(run), text_at(run, "error_budget"), remark(run)});
   }
   return table;
 }
 
 std::vector<std::string> comparison_findings(const Json& comparison) {
-  return {"Latency: " + text_at(comparison, "winners.latency.message") + ".",
-          "Throughput: " + text_at(comparison, "winners.throughput.message") + "."};
+  std::vector<std::string> findings{"Latency: " + text_at(comparison, "winners.latency.message") + ".",
+                                    "Throughput: " + text_at(comparison, "winners.throughput.message") + "."};
+  if (!member(comparison, "error_budget").is_null()) findings.push_back(budget_text(comparison));
+  const std::vector<std::string> launches = launches_of(comparison);
+  const bool all_known = std::ranges::all_of(list_at(comparison, "runs"), [](const Json& run) {
+    return !member(run, "launch").is_null() || !is_from_earlier_engine(run);
+  });
+  if (launches.size() == 1)
+    findings.push_back(std::format("Launch: {}{}.", launches[0], all_known ? "" : ", where it is known"));
+  if (launches.size() > 1) {
+    const std::size_t others = launches.size() - 2;
+    findings.push_back(std::format("The launches differ: {}, against {}{}.", launches[0], launches[1],
+                                   others > 0 ? std::format(" and {} more", others) : ""));
+  }
+  return findings;
+}
+
+std::string differences_text(const Json& comparison) {
+  std::string fields;
+  for (const Json& difference : comparison.at("differences")) {
+    fields += (fields.empty() ? "" : ", ") + text_at(difference, "field");
+  }
+  // That the expressions differ goes without saying.
+  return fields.empty() || fields == "request.expr" ? "" : "The runs differ in " + fields + ".";
 }
 
 std::optional<Offer> offer_to_run_again(const Json& comparison) {

@@ -17,8 +17,13 @@ Table runs_table(std::span<const Json> runs);
 /// These take what compare_runs returned.
 std::string comparison_csv(const Json& comparison);
 Table comparison_table(const Json& comparison);
-/// Who wins on latency and on throughput, as a sentence each.
+/// Who wins on latency and on throughput, under what error budget, and in what launch, as a sentence each.
 std::vector<std::string> comparison_findings(const Json& comparison);
+/// A sentence that names the fields in which the runs differ; empty if that goes without saying.
+std::string differences_text(const Json& comparison);
+
+/// The last columns of every CSV: launch, memory, rates, and the errors but for `accuracy.max_ulp`.
+std::vector<Column> launch_and_error_columns();
 
 /// A sentence that names the runs of an earlier engine, and the command that it leads up to.
 struct Offer {

@@ -19,10 +19,7 @@ Facts facts_beyond(const std::vector<std::string>& row, const Json& run) {
     return names_the_run && (std::ranges::contains(row, fact.text) || row[0].starts_with(fact.text + " [") ||
                              row[0].ends_with('[' + fact.text + ']'));
   });
-  for (const char* field : {"prelude", "setup"}) {
-    if (std::string code = text_at(member(run, "request"), field); !code.empty())
-      facts.push_back({field, std::move(code)});
-  }
+  for (Fact& fact : code_facts(run)) facts.push_back(std::move(fact));
   for (Fact& fact : detail_facts(run)) facts.push_back(std::move(fact));
   return facts;
 }

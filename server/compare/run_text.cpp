@@ -7,7 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "jit/request/request.hpp"
 #include "server/compare/export.hpp"
+#include "server/compare/launch_text.hpp"
 #include "server/compare/table.hpp"
 #include "server/compare/text.hpp"
 
@@ -145,14 +147,27 @@ std::string facts_text(const Facts& facts) {
 Facts request_facts(const Json& run) {
   const std::string args = text_at(run, "request.args");
   const std::string type = text_at(run, "request.type");
+  // A run that never got as far as its launch has only what was asked for.
+  Json asked = Json::object();
+  for (const std::string_view field : launch_fields) {
+    const Json& size = member(member(run, "request"), field);
+    if (!size.is_null() && member(run, "launch").is_null()) asked[field] = size;
+  }
   return without_empty({{"title", text_at(run, "title")},
                         {"expression", text_at(run, "request.expr")},
                         {"type", args.empty() || type != "float" ? type : ""},
                         {"operands", args},
                         {"assumed", text_at(run, "assumed_operands")},
                         {"feed", text_at(run, "request.feed")},
+                        {"carry", text_at(run, "request.carry")},
+                        {"launch", as_text(asked)},
+                        {"files", short_id(text_at(run, "request.files"))},
                         {"flags", text_at(run, "request.flags")},
                         {"sweep", text_at(run, "request.sweep")}});
+}
+
+Facts code_facts(const Json& run) {
+  return without_empty({{"prelude", text_at(run, "request.prelude")}, {"setup", text_at(run, "request.setup")}});
 }
 
 Facts figure_facts(const Json& run) {
@@ -166,6 +181,13 @@ Facts figure_facts(const Json& run) {
     facts.push_back({"throughput", std::format("{} per cycle per SM{}{}", figure_at(throughput, "per_cycle_per_sm"),
                                                per_second.empty() ? "" : ", " + per_second + " per second",
                                                spread_text(throughput))});
+    facts.push_back({"compute", flops_text(run)});
+    facts.push_back({"bandwidth", bandwidth_text(run)});
+  }
+  if (const std::string launch = launch_text(run); !launch.empty()) {
+    const std::string threads = text_at(run, "throughput.threads");
+    const bool own_blocks = member(run, "launch.same_blocks") == false && !threads.empty();
+    facts.push_back({"launch", launch + (own_blocks ? std::format("; {} for the throughput", threads) : "")});
   }
   if (!member(run, "value").is_null()) {
     const std::string operands = text_at(run, "value.operands");
@@ -194,6 +216,10 @@ std::string error_text(const Json& run) {
 Facts detail_facts(const Json& run) {
   std::string cases;
   for (const Json& value_case : list_at(run, "value_cases")) {
+    if (member(value_case, "class") == "later") {
+      cases += cycles_text(value_case) + " in later evaluations, once the code has changed its data\n";
+      continue;
+    }
     cases += std::format("{} for {} = {} ({})\n", cycles_text(value_case), text_at(value_case, "operand"),
                          text_at(value_case, "value"), text_at(value_case, "class"));
   }
@@ -202,7 +228,9 @@ Facts detail_facts(const Json& run) {
     const std::string cycles = cycles_text(operand);
     operands += std::format("from {}: {}\n", text_at(operand, "operand"), cycles.empty() ? "no figure" : cycles);
   }
-  Facts facts{{"own listing", own_listings_text(run)},
+  Facts facts{{"range", range_text(member(run, "latency"))},
+              {"memory", memory_text(run)},
+              {"own listing", own_listings_text(run)},
               {"other values", cases},
               {"by operand", operands},
               {"bound", text_at(run, "bound.message")},

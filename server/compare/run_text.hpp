@@ -18,9 +18,11 @@ using Facts = std::vector<Fact>;
 
 /// What was run, but for its prelude and setup.
 Facts request_facts(const Json& run);
+/// Those two.
+Facts code_facts(const Json& run);
 /// Its figures, value and verdict, and where it was run.
 Facts figure_facts(const Json& run);
-/// Value-dependent cases, what bounds it, accuracy, the extra measurements, notes, and the error.
+/// Memory, value-dependent cases, what bounds it, accuracy, the extra measurements, notes, and the error.
 Facts detail_facts(const Json& run);
 
 /// Takes out the facts that hold for all the runs, so that they are said once.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <format>
 
 #include "server/compare/text.hpp"
 
@@ -30,8 +31,7 @@ std::string escaped(std::string_view text, std::string_view special, char escape
 
 std::string markdown_cell(const std::string& cell, Kind kind) {
   if (kind == Kind::code) return markdown_code(one_line(cell));
-  if (kind == Kind::link && cell.starts_with("http")) return "[run](" + escaped(one_line(cell), "\\()|<>", '\\') + ")";
-  return markdown_text(cell);
+  return kind == Kind::link ? markdown_link(cell) : markdown_text(cell);
 }
 
 std::string csv_cell(std::string cell, Kind kind) {
@@ -53,12 +53,31 @@ std::string markdown_code(std::string_view text) {
   return "`" + escaped(text, "|", '\\') + "`";
 }
 
-std::string markdown_block(std::string_view text) {
+std::string markdown_block(std::string_view text, std::string_view language) {
   const std::string lines = printable(text);
   std::size_t longest = 2;
   for (std::size_t run = 0; const char byte : lines) longest = std::max(longest, run = byte == '`' ? run + 1 : 0);
   const std::string fence(longest + 1, '`');
-  return fence + '\n' + lines + fence + '\n';
+  return fence + std::string(language) + '\n' + lines + fence + '\n';
+}
+
+std::string markdown_link(std::string_view url) {
+  return url.starts_with("http") ? "[run](" + escaped(one_line(url), "\\()|<>", '\\') + ")" : markdown_text(url);
+}
+
+std::string markup_text(std::string_view text) {
+  // One byte that is not UTF-8, or one of the two noncharacters, would spoil a whole XML file.
+  const std::string clean = Json::parse(Json(printable(text)).dump(-1, ' ', false, Json::error_handler_t::replace));
+  std::string markup;
+  for (const char byte : clean) {
+    if (std::string_view("&<>\"'").contains(byte)) {
+      markup += std::format("&#{};", static_cast<int>(byte));
+    } else {
+      markup += byte;
+      if (markup.ends_with("\xEF\xBF\xBE") || markup.ends_with("\xEF\xBF\xBF")) markup.back() = '\xBD';
+    }
+  }
+  return markup;
 }
 
 std::string to_text(const Table& table) {
@@ -90,6 +109,25 @@ std::string to_markdown(const Table& table) {
       text += " " + markdown_cell(row[column], table.columns[column].kind) + " |";
   }
   return text + '\n';
+}
+
+std::string to_html(const Table& table) {
+  const auto columns = filled_columns(table);
+  const auto style = [&](std::size_t column) {
+    return table.columns[column].kind == Kind::number ? R"( class="number")" : "";
+  };
+  std::string html = "<table>\n<tr>";
+  for (const std::size_t column : columns)
+    html += std::format("<th{}>{}", style(column), markup_text(table.columns[column].title));
+  for (const auto& row : table.rows) {
+    html += "\n<tr>";
+    for (const std::size_t column : columns) {
+      const std::string text = markup_text(row[column]);
+      html += std::format("<td{}>{}", style(column),
+                          table.columns[column].kind == Kind::code ? "<code>" + text + "</code>" : text);
+    }
+  }
+  return html + "\n</table>";
 }
 
 std::string to_csv(const Table& table) {

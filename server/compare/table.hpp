@@ -21,6 +21,7 @@ struct Table {
 /// Aligned for a terminal. Columns that are empty throughout are left out, as they are in Markdown.
 std::string to_text(const Table& table);
 std::string to_markdown(const Table& table);
+std::string to_html(const Table& table);
 /// RFC 4180. Text that a spreadsheet would take for a formula gets an apostrophe in front.
 std::string to_csv(const Table& table);
 
@@ -29,6 +30,11 @@ std::string markdown_text(std::string_view text);
 /// The same as code, for a line without line breaks.
 std::string markdown_code(std::string_view text);
 /// Whole lines, in a fence that nothing in them can close.
-std::string markdown_block(std::string_view text);
+std::string markdown_block(std::string_view text, std::string_view language = "");
+/// A link to a run's page.
+std::string markdown_link(std::string_view url);
+
+/// Text that HTML and XML show as it is, in an element or in a quoted attribute.
+std::string markup_text(std::string_view text);
 
 }  // namespace opclock

@@ -28,6 +28,9 @@ std::string percent(double share);
 /// The margin of a run's "latency" or "throughput", to stand beside it; empty if it has none.
 std::string margin_at(const Json& run, std::string_view figure);
 
+/// Enough of a digest to tell it from others.
+inline std::string short_id(const std::string& digest) { return digest.substr(0, 12); }
+
 /// Drops what a terminal would obey rather than show: control characters but newline and tab, and marks that reorder.
 std::string printable(std::string_view text);
 /// Printable, with each stretch of white space as one space, and cut with "..." to at most `max_width` characters.

@@ -74,8 +74,8 @@ Json error_json(const Error& error) {
 
 Reply error_reply(const Error& error) {
   static const std::map<std::string_view, int> statuses{
-      {"unauthorized", 401}, {"forbidden", 403}, {"not_found", 404},   {"conflict", 409}, {"too_large", 413},
-      {"queue_full", 429},   {"internal", 500},  {"unavailable", 503}, {"disk_full", 507}};
+      {"unauthorized", 401}, {"forbidden", 403},  {"not_found", 404}, {"conflict", 409},    {"files_missing", 409},
+      {"too_large", 413},    {"queue_full", 429}, {"internal", 500},  {"unavailable", 503}, {"disk_full", 507}};
   Reply reply = json_reply(error_json(error));
   reply.status = statuses.contains(error.code) ? statuses.at(error.code) : 400;
   if (reply.status == 401) reply.headers["WWW-Authenticate"] = "Bearer";

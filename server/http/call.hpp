@@ -5,6 +5,7 @@
 #include <functional>
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -24,6 +25,12 @@ struct Refusal : std::runtime_error {
   Error error;
 };
 
+struct Body {
+  std::string text;
+  /// A large body holds one of the few places that there are for those.
+  std::shared_ptr<void> place;
+};
+
 /// An HTTP request, as the routes see it. The readers of parameters throw Refusal.
 struct Call {
   std::string method;
@@ -33,7 +40,7 @@ struct Call {
   std::map<std::string, std::string> query;
   /// The :id of the route.
   std::string id;
-  std::string body;
+  std::shared_ptr<Body> body = std::make_shared<Body>();
   /// The owner of the caller's token, where tokens are required.
   std::optional<std::string> owner;
   /// What links start with.
@@ -63,7 +70,7 @@ struct Reply {
 };
 
 Reply json_reply(const Json& body);
-/// `format` is "csv" or "markdown".
+/// `format` is "csv", "markdown" or "html".
 Reply table_reply(std::string_view format, std::string body);
 Json error_json(const Error& error);
 Reply error_reply(const Error& error);

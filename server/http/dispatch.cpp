@@ -8,6 +8,7 @@
 #include "server/compare/text.hpp"
 #include "server/http/access.hpp"
 #include "server/input/slips.hpp"
+#include "server/store/file_store.hpp"
 #include "server/store/tokens.hpp"
 
 namespace opclock {
@@ -46,15 +47,17 @@ void check_parameters(const Route& route, const Call& call) {
 
 }  // namespace
 
-Reply dispatch(Service& service, const Route& route, Call call, const std::function<std::string()>& read_body) {
+Reply dispatch(Service& service, const Route& route, Call call, const std::function<Body()>& read_body) {
   try {
     call.base_url = base_url(call, service.settings);
     admit(service, route, call);
     check_parameters(route, call);
-    call.body = read_body();
+    *call.body = read_body();
     return route.answer(service, call);
   } catch (const Refusal& refusal) {
     return error_reply(refusal.error);
+  } catch (const FilesRefused& refused) {
+    return error_reply(refused.error);
   } catch (const QueueFull& full) {
     return error_reply({"queue_full", std::format("Try again later: {}.", full.what())});
   } catch (const std::exception& error) {

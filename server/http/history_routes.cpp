@@ -6,9 +6,7 @@
 #include <sstream>
 
 #include "server/compare/abridged.hpp"
-#include "server/compare/comparison.hpp"
-#include "server/compare/export.hpp"
-#include "server/compare/markdown.hpp"
+#include "server/http/comparison_reply.hpp"
 #include "server/http/routes.hpp"
 #include "server/http/views.hpp"
 
@@ -49,20 +47,7 @@ Reply labels(Service& service, const Call&) {
 }
 
 Reply compare(Service& service, const Call& call) {
-  const std::string format = call.choice("format", {"json", "csv", "markdown"});
-  const std::vector<std::string> ids = call.ids("runs", max_compared);
-  std::vector<RunRecord> records = read_runs(service.database, ids, Detail::result);
-  for (const std::string& id : ids) {
-    if (!std::ranges::contains(records, id, &RunRecord::id))
-      throw Refusal("not_found", std::format("There is no run \"{}\".", id));
-  }
-  std::vector<Json> runs;
-  for (const std::string& text : run_texts(service, call.base_url, std::move(records), Detail::result)) {
-    runs.push_back(Json::parse(without_listings(text)));
-  }
-  const Json comparison = compare_runs(runs);
-  if (format == "json") return json_reply(comparison);
-  return table_reply(format, format == "csv" ? comparison_csv(comparison) : comparison_markdown(comparison, runs));
+  return comparison_reply(service, call, call.ids("runs", max_compared));
 }
 
 std::string artifacts_of(const RunRecord& run) {
@@ -118,7 +103,7 @@ std::vector<Route> history_routes() {
        list,
        {"q", "author", "tag", "status", "gpu", "same_as", "ids", "limit", "cursor", "view", "format"}},
       {"GET", "/api/v1/labels", labels},
-      {"GET", "/api/v1/compare", compare, {"runs", "format"}},
+      {"GET", "/api/v1/compare", compare, {"runs", "max_ulp", "max_abs", "format"}},
       {"GET", "/api/v1/runs/:id/artifacts", artifacts},
       {"GET", "/api/v1/runs/:id/standalone.cu", standalone},
       {"PATCH", "/api/v1/runs/:id", relabel},

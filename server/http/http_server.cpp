@@ -8,6 +8,7 @@
 #include <format>
 #include <future>
 #include <list>
+#include <semaphore>
 #include <thread>
 
 #include "server/http/client_socket.hpp"
@@ -21,10 +22,13 @@ using Handled = httplib::Server::HandlerResponse;
 
 constexpr std::size_t max_head_bytes = std::size_t{128} << 10;
 constexpr std::size_t max_body_bytes = std::size_t{4} << 20;
+/// Room for the most files that a request may have, with what JSON adds to their text.
+constexpr std::size_t max_body_with_files_bytes = std::size_t{96} << 20;
+constexpr std::ptrdiff_t large_bodies_at_once = 4;
 /// With the sizes of its chunks.
-constexpr std::size_t max_encoded_body_bytes = 2 * max_body_bytes;
+constexpr std::size_t max_encoded_body_bytes = max_body_with_files_bytes + max_body_bytes;
 /// Skipping a body lets its sender read the refusal.
-constexpr std::size_t max_skipped_bytes = 16 * max_body_bytes;
+constexpr std::size_t max_skipped_bytes = 2 * max_body_with_files_bytes;
 
 const httplib::Headers safety_headers{
     {"Content-Security-Policy",
@@ -113,16 +117,30 @@ Call to_call(const httplib::Request& request) {
   return call;
 }
 
-Error too_large() { return {"too_large", std::format("A body may have at most {} MiB.", max_body_bytes >> 20)}; }
+Error too_large() {
+  return {"too_large", std::format("A body may have at most {} MiB, or {} MiB if it holds `files`.",
+                                   max_body_bytes >> 20, max_body_with_files_bytes >> 20)};
+}
+
+/// Waits for one of the places for a large body, which is given back when the last copy of the result goes.
+std::shared_ptr<void> take_large_place() {
+  static std::counting_semaphore<> places(large_bodies_at_once);
+  if (!places.try_acquire_for(30s)) throw Refusal("unavailable", "Too many large bodies are being sent at once.");
+  return {&places, [](void*) { places.release(); }};
+}
 
 /// Through a ContentReader, or httplib would take what `curl -d` sends for a form and refuse more than 8 KiB of it.
-std::string read_body(const httplib::Request& request, const httplib::ContentReader& reader) {
+Body read_body(const Route& route, const httplib::Request& request, const httplib::ContentReader& reader) {
   if (request.is_multipart_form_data())
     throw Refusal("bad_request", "The body is a multipart form. Send JSON, as `curl -d @FILE` does.");
-  std::string body;
-  const bool whole =
-      reader([&](const char* data, std::size_t size) { return body.append(data, size).size() <= max_body_bytes; });
-  if (body.size() > max_body_bytes) throw Refusal(too_large());
+  Body body;
+  const bool whole = reader([&](const char* data, std::size_t size) {
+    if (body.text.append(data, size).size() <= max_body_bytes) return true;
+    if (!body.place && route.access == Route::Access::member && body.text.contains(R"("files")"))
+      body.place = take_large_place();
+    if (!body.place || body.text.size() > max_body_with_files_bytes) throw Refusal(too_large());
+    return true;
+  });
   if (!whole) throw Refusal("bad_request", "The body was cut off, came too slowly, is compressed or has bad chunks.");
   return body;
 }
@@ -155,7 +173,7 @@ Handled check_length(const httplib::Request& request, httplib::Response& respons
   const std::size_t encodings = request.get_header_value_count("Transfer-Encoding");
   if (encodings > 1 || strcasecmp(request.get_header_value("Transfer-Encoding", "chunked").c_str(), "chunked") != 0) {
     send(error_reply({"bad_request", "The only Transfer-Encoding that is understood is chunked."}), response);
-  } else if (request.get_header_value_u64("Content-Length") > max_body_bytes) {
+  } else if (request.get_header_value_u64("Content-Length") > max_body_with_files_bytes) {
     send(error_reply(too_large()), response);
   } else {
     return Handled::Unhandled;
@@ -190,13 +208,13 @@ struct HttpServer::Parts {
     const std::string path(route.path);
     if (route.method == "GET") {
       server.Get(path, [&service, route](const httplib::Request& request, httplib::Response& response) {
-        send(dispatch(service, route, to_call(request), [] { return ""; }), response);
+        send(dispatch(service, route, to_call(request), [] { return Body(); }), response);
       });
       return;
     }
     const auto handler = [&service, route](const httplib::Request& request, httplib::Response& response,
                                            const httplib::ContentReader& reader) {
-      send(dispatch(service, route, to_call(request), [&] { return read_body(request, reader); }), response);
+      send(dispatch(service, route, to_call(request), [&] { return read_body(route, request, reader); }), response);
     };
     if (route.method == "POST") server.Post(path, handler);
     if (route.method == "PATCH") server.Patch(path, handler);
@@ -231,7 +249,7 @@ HttpServer::~HttpServer() = default;
 int HttpServer::port() const { return parts_->port; }
 
 void HttpServer::start(Service& service) {
-  for (const auto& routes : {submit_routes(), history_routes(), daemon_routes(), page_routes()}) {
+  for (const auto& routes : {submit_routes(), history_routes(), file_routes(), daemon_routes(), page_routes()}) {
     for (const Route& route : routes) parts_->add(service, route);
   }
   parts_->server.set_post_routing_handler([&service](const httplib::Request&, httplib::Response& response) {

@@ -28,13 +28,14 @@ struct Route {
 
 std::vector<Route> submit_routes();
 std::vector<Route> history_routes();
+std::vector<Route> file_routes();
 std::vector<Route> daemon_routes();
 std::vector<Route> page_routes();
 
 /// The page that a browser shows for an address that no route has.
 Reply missing_page();
 
-/// The call's body as JSON. Throws Refusal.
+/// The call's body as JSON. The text is let go, as the call may go on to wait for an hour. Throws Refusal.
 Json json_body(const Call& call);
 
 /// Throws Refusal unless the run exists and the caller may change it.

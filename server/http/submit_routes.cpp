@@ -4,11 +4,13 @@
 #include <format>
 
 #include "server/compare/text.hpp"
+#include "server/http/comparison_reply.hpp"
 #include "server/http/routes.hpp"
 #include "server/http/views.hpp"
 #include "server/http/waiting.hpp"
 #include "server/input/json_reader.hpp"
 #include "server/queue/submission.hpp"
+#include "server/store/file_store.hpp"
 
 namespace opclock {
 namespace {
@@ -70,6 +72,7 @@ Reply submit(Service& service, const Call& call) {
   Waiter waiter(service, call, max_wait_s);
   auto submission = plan_submission(json_body(call), call.owner, service.fleet.all());
   if (!submission) throw Refusal(submission.error());
+  for (const auto& [id, set] : std::exchange(submission->files, {})) store_whole_file_set(service.database, set);
   accept_runs(service.database, submission->runs, {service.settings.queue_limit, service.settings.author_queue_limit});
   const std::size_t accepted = std::exchange(submission->runs, {}).size();
   const bool ended = await_batch(service, waiter, submission->batch);
@@ -118,6 +121,9 @@ Reply get_batch(Service& service, const Call& call) {
   const std::int64_t known = std::min(total - 1, call.integer("done", total, 0, max_runs_per_call));
   const auto done = [&] { return total - unfinished_in_batch(service.database, call.id); };
   Waiter(service, call, 0).until(call.id, [&] { return done() > known; });
+  if (call.choice("format", {"json", "csv", "markdown", "html"}) == "html") return comparison_reply(service, call, ids);
+  if (call.query.contains("max_ulp") || call.query.contains("max_abs"))
+    throw Refusal("bad_request", "An error budget is for a comparison, which a batch gives with `format=html`.");
   return runs_reply(service, call, {{"id", call.id}, {"total", total}, {"done", done()}}, std::move(ids));
 }
 
@@ -139,7 +145,8 @@ Reply cancel_batch(Service& service, const Call& call) {
 }  // namespace
 
 Json json_body(const Call& call) {
-  auto body = read_json(call.body, "The body", {.depth = 8, .members = 64, .values = 100'000});
+  const Body taken = std::exchange(*call.body, {});
+  auto body = read_json(taken.text, "The body", {.depth = 8, .members = 64, .files = max_files, .values = 100'000});
   if (!body) throw Refusal(body.error());
   return std::move(*body);
 }
@@ -155,7 +162,7 @@ std::vector<Route> submit_routes() {
       {"POST", "/api/v1/runs", submit, {"wait"}},
       {"GET", "/api/v1/runs/:id", get_run, {"wait", "stage", "until"}},
       {"POST", "/api/v1/runs/:id/cancel", cancel_run},
-      {"GET", "/api/v1/batches/:id", get_batch, {"wait", "done", "view", "format"}},
+      {"GET", "/api/v1/batches/:id", get_batch, {"wait", "done", "view", "max_ulp", "max_abs", "format"}},
       {"POST", "/api/v1/batches/:id/cancel", cancel_batch},
   };
 }

@@ -35,8 +35,12 @@ struct Recorder : std::iterator_traits<std::istreambuf_iterator<char>> {
 struct Checker {
   const JsonLimits& limits;
   std::size_t& values;
-  /// The names so far in each array or object that is open.
-  std::vector<std::set<std::string>> open_names;
+  /// An array or object that is open.
+  struct Level {
+    std::set<std::string> names;
+    bool in_member_files = false;
+  };
+  std::vector<Level> levels;
   /// Either what is wrong with sound JSON, or else the parser's complaint and the index of the byte that caused it.
   std::optional<Error> error;
   std::string reason;
@@ -56,9 +60,13 @@ struct Checker {
 
   bool key(std::string& name) {
     // The first of the two would be lost in silence.
-    if (!open_names.back().insert(name).second)
+    if (!levels.back().names.insert(name).second)
       return fail("bad_request", std::format("has \"{}\" twice in one object", one_line(name, 80)));
-    return open_names.back().size() <= limits.members ||
+    levels.back().in_member_files = name == "files";
+    const std::size_t count = levels.back().names.size();
+    if (levels.size() > 1 && levels[levels.size() - 2].in_member_files)
+      return count <= limits.files || fail("too_large", std::format("has more than {} files", limits.files));
+    return count <= limits.members ||
            fail("too_large", std::format("has an object of more than {} members", limits.members));
   }
 
@@ -72,18 +80,18 @@ struct Checker {
   }
 
   bool value() {
-    if (open_names.empty()) return fail("bad_request", "has something other than an object or an array");
+    if (levels.empty()) return fail("bad_request", "has something other than an object or an array");
     return ++values <= limits.values || fail("too_large", std::format("has more than {} values", limits.values));
   }
 
   bool open() {
-    open_names.emplace_back();
-    return value() && (open_names.size() <= limits.depth ||
+    levels.emplace_back();
+    return value() && (levels.size() <= limits.depth ||
                        fail("too_large", std::format("is nested more than {} deep", limits.depth)));
   }
 
   bool close() {
-    open_names.pop_back();
+    levels.pop_back();
     return true;
   }
 
@@ -116,7 +124,7 @@ std::expected<Json, Error> JsonReader::next() {
         Error{checker.error->code, std::format("{} {}, at line {}.", name_, checker.error->message, line_)});
   }
   // Nothing but comments was left, if a value after them would have been in order.
-  if (checker.open_names.empty() && checker.place >= text.size() && Json::accept(text + "\n{}", with_comments))
+  if (checker.levels.empty() && checker.place >= text.size() && Json::accept(text + "\n{}", with_comments))
     return Json();
   return std::unexpected(syntax_error(std::move(text), checker.place, checker.reason));
 }

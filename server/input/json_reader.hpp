@@ -17,6 +17,8 @@ struct JsonLimits {
   std::size_t depth = 32;
   /// Of one object.
   std::size_t members = 10'000;
+  /// Of one that is the member "files" of another.
+  std::size_t files = 10'000;
   /// Of the whole input.
   std::size_t values = SIZE_MAX;
 };

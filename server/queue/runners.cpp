@@ -145,14 +145,26 @@ Outcome Runners::run_in_engine(const RunClaim& claim, const JobControl& job) {
   };
   Outcome outcome;
   try {
-    const auto request = parse_request(Json::parse(claim.request));
+    const auto request = request_of(claim);
     outcome = request ? engine_.run(*request, control) : failure(request.error().code, request.error().message);
   } catch (const std::exception& error) {
     spdlog::error("run {}: {}", claim.id, one_line(error.what()));
     outcome = failure("internal", "opclock itself failed on this run. The daemon's log says why.");
+    // It goes back to the queue.
+    if (dynamic_cast<const StoreError*>(&error))
+      outcome = {"cancelled", error_result("unavailable", "its files could not be read from the database.")};
   }
   if (control.gpu_uuid) fleet_.leave(*control.gpu_uuid);
   return outcome;
+}
+
+std::expected<Request, Error> Runners::request_of(const RunClaim& claim) {
+  auto slim = parse_slim_request(Json::parse(claim.request));
+  if (!slim) return std::unexpected(slim.error());
+  if (slim->files.empty()) return std::move(slim->request);
+  const auto set = files_.find(slim->files);
+  if (!set) return std::unexpected(Error{"files_missing", "The run's files have been deleted."});
+  return with_files(std::move(slim->request), *set);
 }
 
 void Runners::keep_house(const std::stop_token& stop) {
@@ -165,6 +177,7 @@ void Runners::keep_house(const std::stop_token& stop) {
       if (abandoned > 0) spdlog::warn("took back {} runs whose lease had run out", abandoned);
       metrics_.count_retries(abandoned);
     });
+    attempt([&] { expire_file_sets(database_); });
     attempt([&] { database_.flush(); });
     database_.keep_reserve();
     if (worked_.exchange(false)) malloc_trim(0);

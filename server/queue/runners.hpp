@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "jit/engine.hpp"
+#include "server/queue/file_cache.hpp"
 #include "server/queue/fleet.hpp"
 #include "server/queue/metrics.hpp"
 #include "server/queue/settings.hpp"
@@ -56,6 +57,7 @@ class Runners {
   std::optional<RunClaim> next_claim(Lane& lane);
   void run(const RunClaim& claim, bool background);
   Outcome run_in_engine(const RunClaim& claim, const JobControl& job);
+  std::expected<Request, Error> request_of(const RunClaim& claim);
   void keep_house(const std::stop_token& stop);
   void renew_leases();
   /// False if the database was away or full, so that another try may work. Failures are logged once in a while.
@@ -66,6 +68,7 @@ class Runners {
   Fleet& fleet_;
   Metrics& metrics_;
   const std::int64_t lease_ms_;
+  FileCache files_{database_};
   Lane foreground_;
   Lane background_;
   std::atomic<bool> draining_ = false;

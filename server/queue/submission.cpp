@@ -7,12 +7,13 @@
 namespace opclock {
 namespace {
 
-RunRecord make_run(const Request& request, const Submission& submission, const std::vector<FleetGpu>& gpus) {
+RunRecord make_run(const SlimRequest& slim, const Submission& submission, const std::vector<FleetGpu>& gpus) {
+  const Request& request = slim.request;
   RunRecord run{.id = random_id(),
                 .batch = submission.batch,
                 .author = request.author,
                 .created_at = utc_now(),
-                .request = to_json(request)};
+                .request = to_json(slim)};
   if (const auto target = choose_target(request, gpus, submission.many)) {
     run.target = *target;
   } else {
@@ -27,7 +28,8 @@ std::size_t combinations(const Request& request) {
   return count;
 }
 
-void add_runs(Submission& submission, std::size_t index, const Request& request, const std::vector<FleetGpu>& gpus) {
+void add_runs(Submission& submission, std::size_t index, const SlimRequest& slim, const std::vector<FleetGpu>& gpus) {
+  const Request& request = slim.request;
   const bool everywhere = request.gpu == "all";
   submission.many = submission.many || everywhere || !request.sweep.empty();
   const std::string notes = everywhere ? json_text(skipped_model_notes(request, gpus)) : "[]";
@@ -35,7 +37,7 @@ void add_runs(Submission& submission, std::size_t index, const Request& request,
     std::vector<std::string> ids;
     std::string together;
     for (const Request& one : everywhere ? for_each_model(point, gpus) : std::vector{point}) {
-      ids.push_back(submission.runs.emplace_back(make_run(one, submission, gpus)).id);
+      ids.push_back(submission.runs.emplace_back(make_run({one, slim.files}, submission, gpus)).id);
       submission.runs.back().notes = notes;
       if (everywhere) together += (together.empty() ? "" : ",") + ids.back();
     }
@@ -45,20 +47,22 @@ void add_runs(Submission& submission, std::size_t index, const Request& request,
 
 }  // namespace
 
-std::expected<Submission, Error> plan_submission(const Json& body, const std::optional<std::string>& owner,
+std::expected<Submission, Error> plan_submission(Json body, const std::optional<std::string>& owner,
                                                  const std::vector<FleetGpu>& gpus) {
   Submission submission{.batch = random_id(), .many = body.is_array()};
   if (body.is_array() && body.empty()) return std::unexpected(Error{"bad_request", "The array has no request in it."});
 
+  FileSets sent;
   std::size_t bytes = 0;
   for (std::size_t index = 0; index < (body.is_array() ? body.size() : 1); ++index) {
-    const Json& item = body.is_array() ? body[index] : body;
-    auto request = parse_request(item);
-    if (!request && !body.is_array()) return std::unexpected(request.error());
+    Json& item = body.is_array() ? body[index] : body;
+    auto slim = separate_files(item, sent).and_then([&] { return parse_slim_request(item); });
+    if (!slim && !body.is_array()) return std::unexpected(slim.error());
 
+    Request* request = slim ? &slim->request : nullptr;
     const std::size_t models = request && request->gpu == "all" ? for_each_model(*request, gpus).size() : 1;
     const std::size_t count = request ? combinations(*request) * models : 1;
-    bytes += count * json_text(item).size();
+    bytes += request ? count * json_text(item).size() : 0;
     if (submission.entries.size() + count > max_runs_per_call) {
       return std::unexpected(Error{"too_large", std::format("A call may ask for at most {} runs.", max_runs_per_call)});
     }
@@ -69,9 +73,10 @@ std::expected<Submission, Error> plan_submission(const Json& body, const std::op
     }
     if (request) {
       request->author = owner.value_or(request->author.empty() ? "anonymous" : request->author);
-      add_runs(submission, index, *request, gpus);
+      add_runs(submission, index, *slim, gpus);
+      if (sent.contains(slim->files)) submission.files[slim->files] = sent[slim->files];
     } else {
-      submission.entries.push_back({index, std::unexpected(request.error())});
+      submission.entries.push_back({index, std::unexpected(slim.error())});
     }
   }
   return submission;

@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "jit/support/error.hpp"
+#include "server/files/file_set.hpp"
 #include "server/queue/fleet.hpp"
 #include "server/store/record.hpp"
 
 namespace opclock {
 
-/// The size of a call's requests, with its sweeps written out.
+/// The size of a call's requests, with its sweeps written out and without their files.
 inline constexpr std::size_t max_expanded_bytes = std::size_t{16} << 20;
 
 /// The runs that one call asks for.
@@ -33,10 +34,12 @@ struct Submission {
   std::vector<Entry> entries;
   /// Those that no GPU can take have ended already.
   std::vector<RunRecord> runs;
+  /// The files that came in the runs' requests, which must be stored first.
+  FileSets files;
 };
 
 /// Checks a request or an array of them, and writes out sweeps and `"gpu": "all"`. `owner`, if any, is the author.
-std::expected<Submission, Error> plan_submission(const Json& body, const std::optional<std::string>& owner,
+std::expected<Submission, Error> plan_submission(Json body, const std::optional<std::string>& owner,
                                                  const std::vector<FleetGpu>& gpus);
 
 }  // namespace opclock

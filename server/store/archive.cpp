@@ -8,6 +8,7 @@
 
 #include "server/compare/text.hpp"
 #include "server/input/json_reader.hpp"
+#include "server/store/file_store.hpp"
 #include "server/store/history.hpp"
 #include "server/store/run_queue.hpp"
 #include "server/store/tokens.hpp"
@@ -36,6 +37,35 @@ void write_run(std::ostream& out, const RunRecord& run) {
   head["has_harness"] = !run.ending.harness.empty();
   out << R"({"run":)" << json_text(head) << R"(,"result":)" << decompress(run.ending.result) << R"(,"artifacts":)"
       << decompress(run.ending.artifacts) << "}\n";
+}
+
+/// Writes each set, and each text, once.
+class FileWriter {
+ public:
+  FileWriter(Database& database, std::ostream& out) : database_(database), out_(out) {}
+
+  /// False if the set has been deleted meanwhile, as then has every run that named it.
+  bool write(const std::string& id) {
+    if (id.empty() || sets_.contains(id)) return true;
+    const auto set = read_file_set(database_, id, Texts::read);
+    if (!set) return false;
+    const auto is_new = [&](const std::string& path) { return texts_.insert(set->at(path).sha256).second; };
+    out_ << R"({"files":)" << json_text(files_json(*set, is_new)) << "}\n";
+    sets_.insert(id);
+    return true;
+  }
+
+ private:
+  Database& database_;
+  std::ostream& out_;
+  std::set<std::string> sets_;
+  std::set<std::string> texts_;
+};
+
+void add_files_entry(Database& database, const Json& files) {
+  const auto set = parse_files(files).transform(with_digests);
+  if (!set) throw std::invalid_argument(set.error().message);
+  store_whole_file_set(database, *set);
 }
 
 RunRecord to_record(const Json& line, const std::string& harness) {
@@ -99,12 +129,14 @@ std::size_t write_archive(Database& database, std::ostream& out) {
   }
   std::size_t count = 0;
   std::string harness;
+  FileWriter files(database, out);
   for (std::int64_t after = 0; out;) {
     const Rows page = database.read("SELECT id, seq FROM runs WHERE seq > $1 ORDER BY seq LIMIT $2",
                                     {after, std::int64_t{runs_per_step}});
     if (page.empty()) break;
     after = to_integer(page.back()[1]);
     for (const RunRecord& run : read_runs(database, first_column(page), Detail::artifacts)) {
+      if (!files.write(text_at(run.request, "files"))) continue;
       if (!run.ending.harness.empty() && run.ending.harness != harness) {
         harness = run.ending.harness;
         out << json_text({{"harness", harness}}) << '\n';
@@ -139,6 +171,8 @@ Imported read_archive(Database& database, std::istream& in, const std::string& n
         imported.revoked_tokens += revoke_hash(database, entry->at("revoked")) ? 1 : 0;
       } else if (entry->contains("token")) {
         add_token_entry(database, entry->at("token"), imported);
+      } else if (entry->contains("files")) {
+        add_files_entry(database, entry->at("files"));
       } else if (entry->contains("harness")) {
         harness = entry->at("harness");
       } else if (!entry->contains("end")) {

@@ -8,7 +8,8 @@
 #include "server/store/database.hpp"
 
 // An archive is JSON lines: {"opclock_archive": 2}, a {"revoked": ...}, {"token": ...} or {"run": ...} a line, and
-// {"end": true}. A {"harness": ...} holds for the runs after it. Version 1 lacks only the revocations.
+// {"end": true}. A {"harness": ...} holds for the runs after it. A {"files": ...} is a set, ahead of the first run
+// that names it, and has each text that no earlier line had. Version 1 lacks only revocations and files.
 namespace opclock {
 
 /// Works beside a running daemon. Returns the number of runs. The caller checks `out`.

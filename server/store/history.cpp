@@ -5,6 +5,8 @@
 #include <set>
 #include <sstream>
 
+#include "server/compare/text.hpp"
+#include "server/store/file_store.hpp"
 #include "server/store/ids.hpp"
 #include "server/store/search_text.hpp"
 
@@ -172,8 +174,10 @@ void delete_run(Database& database, const std::string& id) {
     for (const Row& row : transaction.query("DELETE FROM queue WHERE id = $1 RETURNING batch", {id})) {
       transaction.topics = {topic_cancel, row[0]};
     }
-    for (const Row& row : transaction.query("DELETE FROM runs WHERE id = $1 RETURNING seq", {id})) {
+    for (const Row& row : transaction.query("DELETE FROM runs WHERE id = $1 RETURNING seq, request", {id})) {
       transaction.query("DELETE FROM run_search WHERE rowid = $1", {to_integer(row[0])});
+      if (const std::string files = text_at(Json::parse(row[1]), "files"); !files.empty())
+        release_file_set(transaction, files);
     }
   });
 }
@@ -196,6 +200,7 @@ void insert_runs(Transaction& transaction, std::span<const RunRecord> runs) {
   transaction.insert("run_bodies", bodies);
   transaction.insert("run_tags (seq, tag)", tags);
   transaction.insert("run_search (rowid, words, gpu)", words);
+  link_file_sets(transaction, runs);
 }
 
 void reindex_runs(Transaction& transaction) {

@@ -11,13 +11,6 @@
 namespace opclock {
 namespace {
 
-std::string compress(std::string_view text) {
-  std::string packed(ZSTD_compressBound(text.size()), '\0');
-  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), ZSTD_CLEVEL_DEFAULT);
-  if (ZSTD_isError(size)) throw std::runtime_error(ZSTD_getErrorName(size));
-  return packed.substr(0, size);
-}
-
 Json without(const Json& object, std::initializer_list<std::string_view> names) {
   Json rest = Json::object();
   for (const auto& [name, value] : object.items()) {
@@ -62,13 +55,20 @@ Json error_result(std::string_view code, std::string_view message) {
   return {{"error", {{"code", code}, {"message", message}, {"diagnostics", Json::array()}}}};
 }
 
+std::string compress(std::string_view text) {
+  std::string packed(ZSTD_compressBound(text.size()), '\0');
+  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), ZSTD_CLEVEL_DEFAULT);
+  if (ZSTD_isError(size)) throw std::runtime_error(ZSTD_getErrorName(size));
+  return packed.substr(0, size);
+}
+
 std::string decompress(std::string_view packed) {
   const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
   if (size < ZSTD_CONTENTSIZE_ERROR) {
     std::string text(size, '\0');
     if (ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size()) == size) return text;
   }
-  throw std::runtime_error("a stored run is damaged");
+  throw std::runtime_error("a stored run or file is damaged");
 }
 
 std::string fingerprint(const Json& request) {
@@ -77,7 +77,7 @@ std::string fingerprint(const Json& request) {
     what.push_back(request.value(field, Json()));
   }
   // These count only where they are set, so that a request without them is the same as one of an earlier release.
-  for (const char* field : {"carry", "threads", "cluster", "shared_bytes"}) {
+  for (const char* field : {"carry", "threads", "cluster", "shared_bytes", "files"}) {
     if (request.contains(field)) what.push_back({field, request.at(field)});
   }
   return sha256(json_text(what)).substr(0, 24);

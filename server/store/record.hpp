@@ -52,7 +52,8 @@ RunEnding make_ending(std::string status, const Json& result, const Json& artifa
 /// The result of a run that has nothing but an error.
 Json error_result(std::string_view code, std::string_view message);
 
-/// The text of RunEnding::result or RunEnding::artifacts.
+/// With zstd, as RunEnding::result and RunEnding::artifacts are.
+std::string compress(std::string_view text);
 std::string decompress(std::string_view packed);
 
 /// Equal for requests that measure the same thing, whoever sent them and whichever GPU they ask for.

@@ -62,7 +62,7 @@ constexpr SchemaStep shared_harnesses{.both = R"(
   ALTER TABLE run_bodies ADD COLUMN harness TEXT NOT NULL DEFAULT '';
 )"};
 
-constexpr SchemaStep sessions_and_revocations{
+constexpr SchemaStep sessions_and_files{
     .both = R"(
   CREATE TABLE revoked_tokens (hash TEXT NOT NULL PRIMARY KEY);
 
@@ -73,11 +73,27 @@ constexpr SchemaStep sessions_and_revocations{
 
   -- A JSON array, to be added to the notes of the result.
   ALTER TABLE queue ADD COLUMN notes TEXT NOT NULL DEFAULT '[]';
+
+  -- content is compressed with zstd. digest and bytes are those of the text.
+  CREATE TABLE files (digest TEXT NOT NULL PRIMARY KEY, bytes BIGINT NOT NULL, content @BLOB NOT NULL);
+
+  -- Until kept_until a set stays although no run names it. That is 0 once a run has.
+  CREATE TABLE file_sets (id TEXT NOT NULL PRIMARY KEY, kept_until BIGINT NOT NULL);
+  CREATE INDEX file_sets_kept ON file_sets (kept_until) WHERE kept_until > 0;
+
+  CREATE TABLE file_set_members (
+    file_set TEXT NOT NULL REFERENCES file_sets, path TEXT NOT NULL, digest TEXT NOT NULL REFERENCES files,
+    PRIMARY KEY (file_set, path));
+  CREATE INDEX file_sets_by_file ON file_set_members (digest);
+
+  CREATE TABLE run_files (
+    seq BIGINT NOT NULL PRIMARY KEY REFERENCES runs ON DELETE CASCADE, file_set TEXT NOT NULL REFERENCES file_sets);
+  CREATE INDEX runs_by_file_set ON run_files (file_set);
 )",
     .reindex = true,
 };
 
-constexpr std::array steps_so_far{first_tables, shared_harnesses, sessions_and_revocations};
+constexpr std::array steps_so_far{first_tables, shared_harnesses, sessions_and_files};
 
 }  // namespace
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <format>
 #include <set>
 
+#include "jit/request/request.hpp"
 #include "server/compare/text.hpp"
 
 namespace opclock {
@@ -63,10 +65,15 @@ std::string search_words(const Json& request, const Json& result) {
     while ((text[size] & 0xc0) == 0x80) --size;  // Not in the middle of a character.
     if (size > 0) words += searchable(squeezed(std::string_view(text).substr(0, size))) + "\n";
   };
-  for (const char* field : {"expr", "type", "args", "flags", "title", "tags", "author", "prelude", "setup"}) {
+  for (const char* field : {"expr", "type", "args", "flags", "title", "tags", "author", "prelude", "setup", "carry"}) {
     // A string iterates as itself.
     if (const auto found = request.find(field); found != request.end())
       std::for_each(found->begin(), found->end(), add);
+  }
+  for (const std::string_view field : launch_fields) {
+    for (const Json* sizes : {&request, &member(request, "sweep")}) {
+      if (const std::string size = text_at(*sizes, field); !size.empty()) add(std::format("{}={}", field, size));
+    }
   }
   std::set<std::string> short_words;
   for (std::size_t start = 0; start < words.size(); ++start) {

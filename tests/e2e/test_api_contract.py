@@ -118,6 +118,14 @@ class TestContract(unittest.TestCase):
             call("GET", "/api/v1/runs", 200, query=f"?format={form}")
             call("GET", "/api/v1/batches/{id}", 200, run["batch"], f"?format={form}")
             call("GET", "/api/v1/compare", 200, query=f"?runs={run['id']},{sweep[-1]['id']}&format={form}")
+        call("GET", "/api/v1/batches/{id}", 200, run["batch"], "?format=html")
+        for form in ("json", "html"):
+            call("GET", "/api/v1/compare", 200, query=f"?runs={run['id']}&max_ulp=2&format={form}")
+        call("POST", "/api/v1/file-sets", 200, body={"files": {"f.h": {"sha256": "0" * 64}}})
+        files = call("POST", "/api/v1/file-sets", 200, body={"files": {"f.h": "// f"}})
+        call("GET", "/api/v1/file-sets/{id}", 200, files["id"])
+        call("GET", "/api/v1/files/{id}", 200, files["files"]["f.h"]["sha256"])
+        call("POST", "/api/v1/runs", 200, body={"expr": "a * b", "files": files["id"], "threads": 64, "carry": "a"})
         for tail in ("", "/artifacts", "/standalone.cu"):
             call("GET", "/api/v1/runs/{id}" + tail, 200, run["id"])
         for path in ("labels", "gpus", "catalogue", "session"):

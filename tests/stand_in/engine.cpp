@@ -7,7 +7,8 @@
 //   sass FILE    stays in the stage "compiling" until it is stopped, and has its SASS once there is that file
 //   fail, throw  fails as a user's code does, or as ours does
 //   lose_gpu     reports that the GPU's worker is gone
-// Anything else ends at once, with a latency of as many cycles as it has characters.
+// Anything else ends at once, with a latency of as many cycles as it has characters. The artifact `ptx` is the
+// files that the engine was given, as JSON, if they are few.
 
 #include "jit/engine.hpp"
 
@@ -93,9 +94,13 @@ Outcome Engine::run(const Request& request, const RunControl& control) {
     result["latency"] = {{"cycles", request.expr.size()}, {"ns", request.expr.size()}, {"spread", 0}};
   }
   const Json kernels = Json::array({{{"name", "once"}, {"sass", sass}}});
+  const Json files = request.files.size() < 10 ? to_json(request).value("files", Json()) : Json();
   return {control.gpu_uuid ? "measured" : "compiled",
           result,
-          {{"kernels", kernels}, {"ptx", ""}, {"source", request.expr}, {"harness", "harness for " + request.type}}};
+          {{"kernels", kernels},
+           {"ptx", files.is_null() ? "" : files.dump()},
+           {"source", request.expr},
+           {"harness", "harness for " + request.type}}};
 }
 
 std::string standalone_source(const Json&, const Json& artifacts) { return artifacts.at("harness"); }

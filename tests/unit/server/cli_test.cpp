@@ -6,12 +6,12 @@
 
 #include "jit/request/request.hpp"
 #include "jit/support/embedded.hpp"
-#include "server/cli/agreement.hpp"
 #include "server/cli/baseline.hpp"
 #include "server/cli/request_options.hpp"
-#include "server/cli/sass_text.hpp"
 #include "server/cli/suite.hpp"
+#include "server/compare/agreement.hpp"
 #include "server/compare/run_text.hpp"
+#include "server/compare/sass_text.hpp"
 
 using namespace opclock;
 using Words = std::vector<std::string>;
@@ -25,6 +25,11 @@ Json run_with(const char* members) {
     "throughput": {"per_cycle_per_sm": 8.0, "per_second": 2.1e12, "spread": 0}})");
   run.merge_patch(Json::parse(members));
   return run;
+}
+
+std::vector<Json> make_requests(const RequestOptions& options) {
+  Checkout checkout;
+  return opclock::make_requests(options, checkout);
 }
 
 Json stored(const Json& request) { return to_json(parse_request(request).value()); }
@@ -49,7 +54,7 @@ TEST_CASE("--agree makes the baseline the reference of the others") {
 
 TEST_CASE("--agree refuses a variant whose reference would not be the baseline") {
   const auto why = [](const Request& baseline, const Request& variant) {
-    return why_not_reference(baseline, variant).value_or("");
+    return why_not_reference({baseline}, {variant}).value_or("");
   };
   CHECK(why({.expr = "a / N", .flags = {"-DN=2"}}, {.expr = "a / N", .flags = {"-DN=3"}}).contains("define N"));
   CHECK(why({.expr = "f(a)", .prelude = "#ifdef FAST"}, {.expr = "f(a)", .prelude = "#ifdef FAST", .flags = {"-DFAST"}})

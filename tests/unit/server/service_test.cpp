@@ -110,7 +110,7 @@ TEST_CASE("the OpenAPI document has every route, with its parameters and its nee
       documented.insert(line);
     }
   }
-  for (const auto& routes : {submit_routes(), history_routes(), daemon_routes()}) {
+  for (const auto& routes : {submit_routes(), history_routes(), file_routes(), daemon_routes()}) {
     for (const Route& route : routes) {
       std::string line = searchable(route.method) + " " + std::string(route.path);
       if (route.access != Route::Access::member) line += " open";

@@ -1,6 +1,8 @@
-#include "server/cli/sass_text.hpp"
+#include "server/compare/sass_text.hpp"
 
+#include <algorithm>
 #include <format>
+#include <span>
 
 #include "server/compare/export.hpp"
 #include "server/compare/sass_diff.hpp"
@@ -86,10 +88,10 @@ std::string sass_diff_text(const Json& baseline, const Json& entry) {
   const std::size_t right_own = lines_before_subroutines(right);
   bool subroutines_differ = false;
   std::string text;
-  for (const Json& hunk : list_at(entry, "diff")) {
-    const bool removed = hunk.at("op") == "removed";
-    const bool added = hunk.at("op") == "added";
-    for (std::size_t count = hunk.at("lines"); count > 0; --count) {
+  for (const Hunk& hunk : NormalSass(before).diff_to(NormalSass(after))) {
+    const bool removed = hunk.op == Hunk::Op::removed;
+    const bool added = hunk.op == Hunk::Op::added;
+    for (std::size_t count = hunk.lines; count > 0; --count) {
       if (removed ? left_at >= left_own : right_at >= right_own) {
         subroutines_differ |= removed || added;
       } else {
@@ -101,6 +103,25 @@ std::string sass_diff_text(const Json& baseline, const Json& entry) {
     }
   }
   return subroutines_differ ? text + "  ... and the subroutines differ, which --sass full shows\n" : text;
+}
+
+std::string changed_lines(std::string_view diff) {
+  constexpr std::size_t context = 3;
+  const auto lines = lines_of(diff);
+  const auto is_change = [](std::string_view line) { return !line.starts_with(' ') || line.starts_with("  ..."); };
+  // The same instructions may pass their values in another way, which only the whole listing shows.
+  if (std::ranges::none_of(lines, is_change)) return std::string(diff);
+  std::string text;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    const std::size_t first = at - std::min(at, context);
+    const auto around = std::span(lines).subspan(first, std::min(lines.size(), at + context + 1) - first);
+    if (std::ranges::any_of(around, is_change)) {
+      text.append(lines[at]).push_back('\n');
+    } else if (!text.ends_with("  ...\n")) {
+      text += "  ...\n";
+    }
+  }
+  return text;
 }
 
 }  // namespace opclock

@@ -5,7 +5,7 @@
 
 #include "jit/support/json.hpp"
 
-// Machine code, as text for a terminal. A style is one of those of --sass.
+// Machine code, as plain text. A style is one of those of --sass.
 namespace opclock {
 
 /// A run's listing, and then those of its figures that have their own.
@@ -13,7 +13,9 @@ std::string sass_text(const Json& run, std::string_view style);
 /// Only the latter.
 std::string own_sass_text(const Json& run, std::string_view style);
 
-/// For two entries of a comparison.
+/// Each line of the `sass` of both, marked with "-", "+" or a space.
 std::string sass_diff_text(const Json& baseline, const Json& entry);
+/// Such a diff with only the changes, and a few lines around each.
+std::string changed_lines(std::string_view diff);
 
 }  // namespace opclock
