@@ -186,12 +186,12 @@ browserTest("each variant can have its own version of a header", async (page) =>
 browserTest("what cannot be taken is refused with its reason, and nothing is sent", async (page) => {
   const daemon = await server();
   const sent = uploadsOf(page);
-  const at = onDisk(daemon, { "docs/a.md": "", "wide.h": Buffer.from("\ufeffint a;", "utf16le"), "huge.h": "" });
+  const at = onDisk(daemon, { "docs/a.md": "", "f.cubin": "\x7fELF\0\0", "huge.h": "" });
   truncateSync(at("huge.h"), 65 * 2 ** 20);
   await openBench(page, daemon, "a");
   for (const [path, reason] of [
     ["docs", "no headers"],
-    ["wide.h", "wide.h is not text in UTF-8"],
+    ["f.cubin", "f.cubin is not text in UTF-8"],
     ["huge.h", "65 MiB, and the limit is 64 MiB"],
   ]) {
     await drop(field(page, "Expression A"), at(path));

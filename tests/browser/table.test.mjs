@@ -136,3 +136,12 @@ browserTest(
   },
   PHONE,
 );
+
+browserTest("a row takes only runs of its own launch and its own long prelude", async (page) => {
+  const daemon = await startDaemon({ gpus: ONE_GPU });
+  const request = (await daemon.get("/catalogue")).find(({ prelude }) => prelude?.length > 1000);
+  const others = [{ prelude: `${request.prelude}\n// edited` }, { threads: 512 }];
+  const { ids } = daemon.store([{}, ...others].map((change) => ({ request: { ...request, ...change } })));
+  await page.goto(`${daemon.url}/table`);
+  assert.equal(await link(page, request.title).getAttribute("href"), `/runs/${ids[0]}`);
+});

@@ -5,6 +5,7 @@ import type { Contender } from "./contenders";
 import type { Comparison } from "./types";
 
 const NAMES: Record<string, string> = {
+  "request.accuracy": "Accuracy",
   "launch.threads": "Threads launched",
   "launch.cluster": "Cluster launched",
   "launch.shared_bytes": "Shared bytes launched",

@@ -52,7 +52,7 @@ const PLACE = new RegExp(String.raw`^(${FIELD}):(\d+):\d+(?=:)`);
 
 /** A field as the subject of a refusal, or in advice; but not in quotes, which hold code. */
 const MENTION = new RegExp(
-  String.raw`"[^"]*"|^(${FIELD})(?= (?:is|has|must|may|holds|takes) )|(?<= in )(args)(?=[,. ]|$)|\b(accuracy\.(?:over(?:\.\w+)?|reference)|sweep\.\w+)\b`,
+  String.raw`"[^"]*"|^\x60?(${FIELD})\x60?(?= (?:is|has|must|may|holds|takes) )|(?<= in )(args)(?=[,. ]|$)|\b(accuracy\.(?:over(?:\.\w+)?|reference)|sweep\.\w+)\b`,
   "g",
 );
 

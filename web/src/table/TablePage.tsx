@@ -15,7 +15,7 @@ import { SelectionBar, useSelection } from "../parts/RunTable";
 import { Empty, Loading, Notice, Problem } from "../parts/states";
 import { Failures, isFromEarlierEngine, Progress } from "../run/status";
 import { type Row, rowsOf, targetsOf } from "./rows";
-import { runsUnderWay, useStoredRuns } from "./stored";
+import { runsUnderWay, useStoredRuns, useUnabridged } from "./stored";
 import { Table } from "./Table";
 
 function matches({ request, category, runs }: Row, search: string): boolean {
@@ -104,9 +104,10 @@ export function TablePage(): VNode {
   const [joined, setJoined] = useState<Run[]>();
   const { runs: live, error: followError } = useFollowed(joined ?? stored.underWay ?? NO_RUNS);
   const [earlier, setEarlier] = useState(NO_RUNS);
+  const { whole, error: wholeError } = useUnabridged([...earlier, ...live]);
   const rows = useMemo(
-    () => rowsOf(catalogue.data ?? [], [...(stored.ended ?? []), ...earlier, ...live]),
-    [catalogue.data, stored.ended, earlier, live],
+    () => rowsOf(catalogue.data ?? [], [...(stored.ended ?? []), ...earlier, ...live, ...whole]),
+    [catalogue.data, stored.ended, earlier, live, whole],
   );
   const { busy, error, start } = useAction();
 
@@ -122,7 +123,7 @@ export function TablePage(): VNode {
     });
 
   const loaded = catalogue.data && stored.ended;
-  const problem = catalogue.error ?? stored.error ?? error ?? followError;
+  const problem = catalogue.error ?? stored.error ?? error ?? followError ?? wholeError;
   return (
     <>
       <PageHeading

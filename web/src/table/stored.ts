@@ -1,6 +1,7 @@
 // Finds the table's runs in the history.
 import { useEffect, useState } from "preact/hooks";
-import { call, query } from "../api/client";
+import { call, query, wholeRuns } from "../api/client";
+import { isPending, NO_RUNS } from "../api/follow";
 import { TABLE_TAG } from "../api/requests";
 import type { Run, RunList, RunRequest, Status } from "../api/types";
 import { rowsOf, targetsOf } from "./rows";
@@ -26,12 +27,36 @@ export async function runsUnderWay(): Promise<Run[]> {
   return (await Promise.all(batches.map((id) => call<RunList>(`/batches/${id}`)))).flatMap(({ runs }) => runs);
 }
 
+/** A summary leaves out a long prelude or setup, such as wgmma's, and a row is known by its code. */
+function abridgedIds(runs: Run[]): string[] {
+  return runs
+    .filter((run) => !isPending(run) && (run.request.prelude === undefined || run.request.setup === undefined))
+    .map(({ id }) => id);
+}
+
+/** The whole runs for those summaries that have ended and lack a part of their code. */
+export function useUnabridged(runs: Run[]): { whole: Run[]; error?: Error } {
+  const [state, setState] = useState<{ whole: Run[]; error?: Error }>({ whole: NO_RUNS });
+  const ids = abridgedIds(runs).join();
+  useEffect(() => {
+    if (!ids) return undefined;
+    const stop = new AbortController();
+    wholeRuns(ids.split(",")).then(
+      (whole) => stop.signal.aborted || setState({ whole }),
+      (error: Error) => stop.signal.aborted || setState({ whole: NO_RUNS, error }),
+    );
+    return () => stop.abort();
+  }, [ids]);
+  return state;
+}
+
 /** Pages back in time until every row has a run for each target that has come up. */
 async function* pagesOf(catalogue: RunRequest[], filter: Filter, signal: AbortSignal): AsyncGenerator<Run[]> {
   const found: Run[] = [];
   let cursor: string | null = null;
   for (let pages = 0; pages < MOST_PAGES; pages += 1) {
-    const { runs, next }: RunList = await page({ ...filter, cursor }, signal);
+    const { runs: summaries, next }: RunList = await page({ ...filter, cursor }, signal);
+    const runs = [...summaries, ...(await wholeRuns(abridgedIds(summaries)))];
     yield runs;
     found.push(...runs);
     const rows = rowsOf(catalogue, found);
