@@ -31,40 +31,50 @@ struct Recorder : std::iterator_traits<std::istreambuf_iterator<char>> {
   bool operator==(const Recorder&) const { return in->sgetc() == EOF; }
 };
 
-/// Finds what is wrong with a value before a tree is built of it.
-struct Checker {
+/// Builds a value as the parser reads it, and stops at the first thing that is wrong with it.
+struct Builder {
   const JsonLimits& limits;
   std::size_t& values;
-  /// An array or object that is open.
+  /// An array or object that is open. An object is made once it is whole, as it would copy its members in growing.
   struct Level {
-    std::set<std::string> names;
-    bool in_member_files = false;
+    std::set<std::string> known;
+    std::vector<std::string> names;
+    Json::array_t items;
   };
   std::vector<Level> levels;
+  Json whole;
   /// Either what is wrong with sound JSON, or else the parser's complaint and the index of the byte that caused it.
   std::optional<Error> error;
   std::string reason;
   std::size_t place = 0;
 
-  bool null() { return value(); }
-  bool boolean(bool) { return value(); }
-  bool number_integer(Json::number_integer_t) { return value(); }
-  bool number_unsigned(Json::number_unsigned_t) { return value(); }
-  bool number_float(Json::number_float_t, const std::string&) { return value(); }
-  bool string(std::string&) { return value(); }
-  bool binary(Json::binary_t&) { return value(); }
+  bool null() { return value(nullptr); }
+  bool boolean(bool truth) { return value(truth); }
+  bool number_integer(Json::number_integer_t number) { return value(number); }
+  bool number_unsigned(Json::number_unsigned_t number) { return value(number); }
+  bool number_float(Json::number_float_t number, const std::string&) { return value(number); }
+  bool string(std::string& text) { return value(text); }
+  bool binary(Json::binary_t& bytes) { return value(bytes); }
   bool start_object(std::size_t) { return open(); }
   bool start_array(std::size_t) { return open(); }
-  bool end_object() { return close(); }
-  bool end_array() { return close(); }
+  bool end_array() { return close(std::move(levels.back().items)); }
+
+  bool end_object() {
+    Level& level = levels.back();
+    Json::object_t members;
+    members.reserve(level.names.size());
+    for (std::size_t at = 0; at < level.names.size(); ++at)
+      members.emplace_back(std::move(level.names[at]), std::move(level.items[at]));
+    return close(std::move(members));
+  }
 
   bool key(std::string& name) {
     // The first of the two would be lost in silence.
-    if (!levels.back().names.insert(name).second)
+    if (!levels.back().known.insert(name).second)
       return fail("bad_request", std::format("has \"{}\" twice in one object", one_line(name, 80)));
-    levels.back().in_member_files = name == "files";
+    levels.back().names.push_back(name);
     const std::size_t count = levels.back().names.size();
-    if (levels.size() > 1 && levels[levels.size() - 2].in_member_files)
+    if (levels.size() > 1 && !levels.end()[-2].names.empty() && levels.end()[-2].names.back() == "files")
       return count <= limits.files || fail("too_large", std::format("has more than {} files", limits.files));
     return count <= limits.members ||
            fail("too_large", std::format("has an object of more than {} members", limits.members));
@@ -79,19 +89,25 @@ struct Checker {
     return false;
   }
 
-  bool value() {
-    if (levels.empty()) return fail("bad_request", "has something other than an object or an array");
+  bool count_value() {
     return ++values <= limits.values || fail("too_large", std::format("has more than {} values", limits.values));
+  }
+
+  bool value(Json item) {
+    if (levels.empty()) return fail("bad_request", "has something other than an object or an array");
+    levels.back().items.push_back(std::move(item));
+    return count_value();
   }
 
   bool open() {
     levels.emplace_back();
-    return value() && (levels.size() <= limits.depth ||
-                       fail("too_large", std::format("is nested more than {} deep", limits.depth)));
+    return count_value() && (levels.size() <= limits.depth ||
+                             fail("too_large", std::format("is nested more than {} deep", limits.depth)));
   }
 
-  bool close() {
+  bool close(Json item) {
     levels.pop_back();
+    (levels.empty() ? whole : levels.back().items.emplace_back()) = std::move(item);
     return true;
   }
 
@@ -112,21 +128,21 @@ std::expected<Json, Error> JsonReader::next() {
   while (std::string_view(" \t\r\n").contains(*input)) ++input;
   pass(std::exchange(text, ""));
 
-  Checker checker{limits_, values_};
+  Builder builder{limits_, values_};
   constexpr bool up_to_the_end = false;
-  if (Json::sax_parse(input, input, &checker, Json::input_format_t::json, up_to_the_end, with_comments)) {
+  if (Json::sax_parse(input, input, &builder, Json::input_format_t::json, up_to_the_end, with_comments)) {
     pass(text);
-    return Json::parse(text, nullptr, true, with_comments);
+    return std::move(builder.whole);
   }
-  if (checker.error) {
+  if (builder.error) {
     pass(text);
     return std::unexpected(
-        Error{checker.error->code, std::format("{} {}, at line {}.", name_, checker.error->message, line_)});
+        Error{builder.error->code, std::format("{} {}, at line {}.", name_, builder.error->message, line_)});
   }
   // Nothing but comments was left, if a value after them would have been in order.
-  if (checker.levels.empty() && checker.place >= text.size() && Json::accept(text + "\n{}", with_comments))
+  if (builder.levels.empty() && builder.place >= text.size() && Json::accept(text + "\n{}", with_comments))
     return Json();
-  return std::unexpected(syntax_error(std::move(text), checker.place, checker.reason));
+  return std::unexpected(syntax_error(std::move(text), builder.place, builder.reason));
 }
 
 void JsonReader::pass(std::string_view text) {
