@@ -110,6 +110,8 @@ void Checkout::complete(Json& request, const Includes& own) {
   const bool has_own = own_files != sets_.end();
   const Found& found =
       find(includes, directives_of(slim->request, has_own ? own_files->second : FileSet()), has_own ? slim->files : "");
+  // A stored set gives way, even if the checkout has nothing in its place.
+  request.erase("files");
   if (!found.id.empty()) request["files"] = found.id;
   // A stored run's prelude has its lines already.
   std::string lines;
