@@ -214,7 +214,7 @@ void parse_launch_and_sweep(const Json& body, Request& request) {
   Json sweep = given == nullptr ? Json::object() : *given;
   for (const std::string_view field : launch_fields) {
     const Json* size = member(body, field);
-    if (size == nullptr || *size == "" || !sweep.is_object()) continue;
+    if (size == nullptr || *size == Json("") || !sweep.is_object()) continue;
     if (sweep.contains(field)) refuse(std::format("{} is both given and swept", field));
     refuse_thousands(field, *size);
     const Json values = size->is_string() || size->is_array() ? listed_values(*size, field, true) : Json{*size};
