@@ -17,7 +17,9 @@ add_library(opclock_jit STATIC ${jit_sources})
 target_include_directories(opclock_jit PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(opclock_jit SYSTEM PUBLIC ${OPCLOCK_CUDA_INCLUDE})
 target_compile_definitions(opclock_jit PUBLIC OPCLOCK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(opclock_jit PUBLIC nlohmann_json::nlohmann_json spdlog::spdlog seccomp ${CMAKE_DL_LIBS})
+target_link_libraries(opclock_jit PUBLIC nlohmann_json::nlohmann_json spdlog::spdlog seccomp sha256 ${CMAKE_DL_LIBS})
+# NVRTC finds the request's files through this; see jit/process/file_hook.cpp.
+target_link_options(opclock_jit INTERFACE LINKER:--export-dynamic-symbol=__xstat)
 target_precompile_headers(opclock_jit PRIVATE ${OPCLOCK_COMMON_HEADERS})
 
 # Templates keep their path as their name; web/dist/app.js becomes "web/app.js".

@@ -4,6 +4,15 @@
 
 #include "evaluation.cuh"
 
+// NVRTC has no host side, and refuses a function that is only for it. So such a function is compiled for the device, and
+// if that fails, its body is replaced by a call of opclock_host_code, which has no definition.
+#undef __host__
+#define __host__
+template <int Repair> __device__ void opclock_host_code();
+
+// That an `extern __shared__` object with a size is a definition.
+#pragma nv_diag_suppress 20044
+
 // Between the user's fields, snippet.cu uses only names that begin with opclock_.
 using opclock_thread = opclock::Thread;
 template <class T> using opclock_plain = opclock::Plain<T>;

@@ -1,4 +1,3 @@
-#include "opclock.cuh"
 ${includes}
 ${defines}
 ${prelude}

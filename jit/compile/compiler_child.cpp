@@ -6,14 +6,14 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <format>
 #include <new>
 #include <stdexcept>
 
+#include "jit/compile/compiler_messages.hpp"
+#include "jit/compile/include_files.hpp"
 #include "jit/compile/nvrtc.hpp"
 #include "jit/process/child.hpp"
 #include "jit/process/fork_loop.hpp"
-#include "jit/process/open_hook.hpp"
 #include "jit/process/prefault.hpp"
 #include "jit/process/sandbox.hpp"
 
@@ -25,11 +25,23 @@ struct Limits {
   long processor_ms;
 };
 
-/// Pays NVRTC's lazy start-up once, for all copies of this process.
-void warm_up(const Nvrtc& nvrtc) {
-  const Compiled compiled = nvrtc.compile({.source = "__global__ void warm(float* p) { p[0] += p[1]; }",
-                                           .options = {"--minimal", "-lineinfo"},
-                                           .arch = nvrtc.toolkit().archs.at(0)});
+Compiled compile(const Nvrtc& nvrtc, const Libraries& libraries, IncludeFiles& files, std::vector<std::string> options,
+                 const std::string& arch) {
+  for (const std::string& folder : libraries.include_path()) options.push_back("--include-path=" + folder);
+  set_file_view(&files);
+  Compiled compiled = nvrtc.compile(IncludeFiles::main_source(), std::move(options), arch);
+  set_file_view(nullptr);
+  return compiled;
+}
+
+/// Pays NVRTC's lazy start-up once, for all copies of this process. That it reads files with fopen() and __xstat() is
+/// not documented, so this also shows that it does.
+void warm_up(const Nvrtc& nvrtc, const Libraries& libraries) {
+  IncludeFiles files(libraries,
+                     {.head = "#include \"once.h\"\n#include <./once.h>\n",
+                      .files = {{"once.h", "#pragma once\nconstexpr int one = 1;\n"}}},
+                     [] { return "__global__ void warm(float* p) { p[0] += p[one]; }"; });
+  const Compiled compiled = compile(nvrtc, libraries, files, {"--minimal", "-lineinfo"}, nvrtc.toolkit().archs.at(0));
   if (compiled.output.empty()) throw std::runtime_error("NVRTC cannot compile a trivial kernel: " + compiled.log);
 }
 
@@ -81,29 +93,33 @@ std::string receive_code(const Channel& daemon, const Limits& limits) {
 }
 
 /// Returns only in the copies.
-void serve_forks(const Channel& daemon) {
+void serve_forks(const Channel& daemon, const Names& macros_read) {
   limit_processor_time(0);
   name_process("opclock-headers");
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  daemon.send({"ready", std::to_string(usage.ru_maxrss << 10)});
+  daemon.send({"ready", std::to_string(usage.ru_maxrss << 10), pack_names(macros_read)});
   fork_on_request();
 }
 
-Message answer(const Nvrtc& nvrtc, const CompileJob& job) try {
-  Compiled compiled = nvrtc.compile(job);
+Message answer(const Nvrtc& nvrtc, const Libraries& libraries, IncludeFiles& files, const Message& order) try {
+  const Message options = unpack(order.at(1)).value();
+  Compiled compiled = compile(nvrtc, libraries, files, options, order.at(2));
   if (compiled.output.size() > max_compiled_bytes) return {"too large"};
   const bool starved =
       compiled.log.contains("catastrophic error: out of memory") || compiled.log.contains("Memory allocation failure");
   if (compiled.output.empty() && starved) return {"memory"};
-  return {"compiled", std::move(compiled.output), std::move(compiled.log)};
+  const Repairs wanted = files.repairs_for(compiled.log, std::ranges::contains(options, "--std=c++20"));
+  return {"compiled", std::move(compiled.output), files.explained(std::move(compiled.log)), pack_repairs(wanted),
+          pack_names(files.macros_read())};
 } catch (const std::bad_alloc&) {
   return {"memory"};
 }
 
 std::vector<SourceFile> headers_from(const Message& message) {
   std::vector<SourceFile> headers;
-  for (std::size_t at = 0; at < message.size(); at += 2) headers.push_back({message.at(at), message.at(at + 1)});
+  for (std::size_t at = 0; at < message.size(); at += 3)
+    headers.push_back({message.at(at), message.at(at + 1), !message.at(at + 2).empty()});
   return headers;
 }
 
@@ -112,37 +128,32 @@ std::vector<SourceFile> headers_from(const Message& message) {
 void run_compiler_process(const Channel& daemon) {
   const Message settings = daemon.receive().value();
   const Limits limits{.confined = settings.at(0) == "confined", .processor_ms = std::stol(settings.at(2))};
-  const Nvrtc nvrtc(headers_from(unpack(settings.at(3)).value()));
+  const Nvrtc nvrtc;
   const Toolkit& toolkit = nvrtc.toolkit();
+  const Libraries libraries{headers_from(unpack(settings.at(3)).value()), unpack(settings.at(4)).value(),
+                            toolkit.include_dirs};
   // Relative includes and line markers must not depend on, or reveal, where the daemon was started.
   checked(chdir("/"), "changing folder");
-  const Sandbox sandbox{.calls = SystemCalls::forking_compiler, .readable = toolkit.include_dirs};
+  Sandbox sandbox{.calls = SystemCalls::forking_compiler, .readable = toolkit.include_dirs};
+  sandbox.readable.insert(sandbox.readable.end(), libraries.operator_folders.begin(), libraries.operator_folders.end());
   if (limits.confined) check_confinement(sandbox);
   daemon.send({"ready", toolkit.version, pack(toolkit.archs), toolkit.nvrtc, toolkit.ptxas, toolkit.nvdisasm,
                pack(toolkit.include_dirs)});
   keep_memory_in_heap();
-  warm_up(nvrtc);
+  warm_up(nvrtc, libraries);
   deepen_stack();
   limit_memory(std::stoull(settings.at(1)) << 20);
 
   fork_on_request();
   if (limits.confined) confine(sandbox);
   const Message order = daemon.receive().value();
-  CompileJob job{.options = unpack(order.at(1)).value(), .arch = order.at(2)};
-  if (order.at(0) == "hold") {
-    limit_processor_time(limits.processor_ms);
-    // That NVRTC opens this with fopen() is not documented. If it does not, the daemon gets no "ready" and does
-    // without.
-    const std::string rest = descriptor_path(STDIN_FILENO);
-    job.source = std::format("{}#include \"{}\"\n", order.at(3), rest);
-    before_opening(rest, [&] {
-      serve_forks(daemon);
-      write_all(STDIN_FILENO, receive_code(daemon, limits));
-    });
-  } else {
-    job.source = receive_code(daemon, limits);
-  }
-  daemon.send(answer(nvrtc, job));
+  limit_processor_time(limits.processor_ms);
+  IncludeFiles files(
+      libraries, {order.at(3), unpack_macros(order.at(4)), unpack_repairs(order.at(5)), map_files(STDIN_FILENO)}, [&] {
+        if (order.at(0) == "hold") serve_forks(daemon, files.macros_read());
+        return receive_code(daemon, limits);
+      });
+  daemon.send(answer(nvrtc, libraries, files, order));
   _exit(0);
 }
 

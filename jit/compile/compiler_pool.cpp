@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "jit/compile/compiler_failure.hpp"
+#include "jit/compile/compiler_messages.hpp"
 #include "jit/compile/compiler_process.hpp"
 #include "jit/compile/held_compilers.hpp"
 #include "jit/process/work_queue.hpp"
@@ -15,39 +16,67 @@ namespace {
 
 constexpr std::size_t cache_bytes = std::size_t{16} << 20;
 
-std::string cache_key(const CompileJob& job) { return pack({job.source, pack(job.options), job.arch}); }
+/// Each round of repairs can uncover more host code: what used that which went.
+constexpr int most_repair_rounds = 16;
+
+std::string cache_key(const Pass& pass) {
+  return pack(
+      {pass.job.source, pack(pass.job.options), pass.job.arch, pack_macros(pass.job.macros), pass.files_digest});
+}
 
 /// A compiler process with all that is valid only as long as it lives.
 class Compiler {
  public:
   Compiler(const EngineSettings& settings, const std::vector<SourceFile>& headers)
-      : process_(settings, headers), held_(process_) {}
+      : process_(settings, headers), held_(process_, keys_) {}
 
   [[nodiscard]] const Toolkit& toolkit() const { return process_.toolkit(); }
 
-  std::optional<CompileResult> cached(const CompileJob& job) { return cache_.find(cache_key(job)); }
+  std::optional<CompileResult> cached(const Pass& pass) { return cache_.find(cache_key(pass)); }
 
   /// Nothing if the process has ended.
-  std::optional<CompileResult> compile(const CompileJob& job, const JobControl& control) {
-    std::optional<CompileResult> result = held_.compile(job, control);
-    if (!result) {
-      count_fallback(FastPath::held_headers);
-      std::optional<Child> copy = process_.start(job);
-      if (!copy) return std::nullopt;
-      result = process_.finish(std::move(*copy), job.source, control);
+  std::optional<CompileResult> compile(Pass pass, const JobControl& control) {
+    pass.repairs = repairs_.find(keys_.narrow(pass)).value_or(Repairs());
+    std::optional<PassResult> result = run(pass, control);
+    Names macros_read;
+    for (int round = 0; round < most_repair_rounds && result && *result && !(*result)->wanted.empty(); ++round) {
+      // Repairs outlive this job, so they come from a compiler that has seen nothing but the head.
+      Pass head = pass;
+      head.job.source.resize(pass.job.head_bytes);
+      const std::optional<PassResult> alone = run(head, control);
+      if (!alone || !*alone || (*alone)->wanted.empty()) break;
+      held_.release(pass);
+      pass.repairs.insert(pass.repairs.end(), (*alone)->wanted.begin(), (*alone)->wanted.end());
+      macros_read.insert((*alone)->macros_read.begin(), (*alone)->macros_read.end());
+      keys_.learn(pass, macros_read);
+      repairs_.put(keys_.narrow(pass, macros_read), pass.repairs,
+                   pack_repairs(pass.repairs).size() + pass.job.head_bytes);
+      result = run(pass, control);
     }
-    if (*result) {
-      const Compiled& compiled = **result;
-      std::string key = cache_key(job);
-      const std::size_t bytes = key.size() + compiled.output.size() + compiled.log.size();
-      cache_.put(std::move(key), compiled, bytes);
-    }
-    return result;
+    if (control.stop.stop_requested()) return std::unexpected(cancelled());
+    if (!result) return std::nullopt;
+    if (!*result) return std::unexpected(result->error());
+    const Compiled compiled{std::move((*result)->output), std::move((*result)->log), pass.repairs};
+    std::string key = cache_key(pass);
+    const std::size_t bytes =
+        key.size() + compiled.output.size() + compiled.log.size() + pack_repairs(pass.repairs).size();
+    cache_.put(std::move(key), compiled, bytes);
+    return compiled;
   }
 
  private:
+  std::optional<PassResult> run(const Pass& pass, const JobControl& control) {
+    if (std::optional<PassResult> result = held_.compile(pass, control)) return result;
+    count_fallback(FastPath::held_headers);
+    std::optional<Child> copy = process_.start(pass);
+    if (!copy) return std::nullopt;
+    return process_.finish(std::move(*copy), pass.job, control);
+  }
+
   CompilerProcess process_;
+  HeadKeys keys_;
   HeldCompilers held_;
+  LruCache<Repairs> repairs_{cache_bytes};
   LruCache<Compiled> cache_{cache_bytes};
 };
 
@@ -66,14 +95,16 @@ class CompilerPool::State {
   [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
 
   std::future<CompileResult> submit(CompileJob job, const JobControl& control) {
-    if (auto hit = compiler_unless(nullptr)->cached(job)) {
+    Pass pass{.files_digest = digest_of(job.files)};
+    pass.job = std::move(job);
+    if (auto hit = compiler_unless(nullptr)->cached(pass)) {
       std::promise<CompileResult> ready;
       ready.set_value(std::move(*hit));
       return ready.get_future();
     }
     // A queue for each, so that a single run never waits for a batch's compile to end.
     WorkQueue& queue = control.background ? background_ : foreground_;
-    return queue.submit([this, job = std::move(job), control] { return compile(job, control); }, control.owner);
+    return queue.submit([this, pass = std::move(pass), control] { return compile(pass, control); }, control.owner);
   }
 
  private:
@@ -84,12 +115,12 @@ class CompilerPool::State {
     return compiler_;
   }
 
-  CompileResult compile(const CompileJob& job, const JobControl& control) {
+  CompileResult compile(const Pass& pass, const JobControl& control) {
     if (control.stop.stop_requested()) return std::unexpected(cancelled());
     std::shared_ptr<Compiler> ended;
     for (int attempt = 1; attempt <= most_attempts; ++attempt) {
       const std::shared_ptr<Compiler> compiler = compiler_unless(ended.get());
-      std::optional<CompileResult> result = compiler->compile(job, control);
+      std::optional<CompileResult> result = compiler->compile(pass, control);
       if (!result) ended = compiler;
       if (result && (*result || !was_killed(result->error()) || attempt == most_attempts)) return std::move(*result);
     }

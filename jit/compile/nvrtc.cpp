@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "jit/process/sandbox.hpp"
+#include "jit/source/header_paths.hpp"
 
 /// A function of `library_`, with the type that nvrtc.h gives it.
 #define NVRTC(name) reinterpret_cast<decltype(&nvrtc##name)>(dlsym(library_, "nvrtc" #name))
@@ -46,7 +47,7 @@ std::string without_terminator(std::string text) {
 
 }  // namespace
 
-Nvrtc::Nvrtc(std::vector<SourceFile> headers) : headers_(std::move(headers)) {
+Nvrtc::Nvrtc() {
   std::string first_problem;
   for (const std::string& candidate : library_candidates()) {
     library_ = dlopen(candidate.c_str(), RTLD_NOW);
@@ -76,24 +77,16 @@ void Nvrtc::describe() {
   for (const int arch : archs) toolkit_.archs.push_back(std::format("sm_{}", arch));
 }
 
-Compiled Nvrtc::compile(const CompileJob& job) const {
-  std::vector<const char*> names;
-  std::vector<const char*> texts;
-  for (const SourceFile& header : headers_) {
-    names.push_back(header.name.c_str());
-    texts.push_back(header.text.c_str());
-  }
+Compiled Nvrtc::compile(const std::string& source, std::vector<std::string> options, const std::string& arch) const {
   // Without --no-cache, NVRTC loads the driver.
-  std::vector<std::string> options{"--no-cache",
-                                   "--gpu-architecture=compute_" + job.arch.substr(job.arch.find('_') + 1)};
-  for (const std::string& folder : toolkit_.include_dirs) options.push_back("--include-path=" + folder);
-  options.insert(options.end(), job.options.begin(), job.options.end());
+  options.insert(options.end(), {"--no-cache", "--gpu-architecture=compute_" + arch.substr(arch.find('_') + 1)});
   std::vector<const char*> arguments(options.size());
   std::ranges::transform(options, arguments.begin(), &std::string::c_str);
 
+  // An #include of the program's own name would find the program.
+  const std::string name = std::format("{}source/main.cu", memory_root);
   nvrtcProgram program = nullptr;
-  nvrtcResult result = NVRTC(CreateProgram)(&program, job.source.c_str(), std::string(source_file_name).c_str(),
-                                            static_cast<int>(names.size()), texts.data(), names.data());
+  nvrtcResult result = NVRTC(CreateProgram)(&program, source.c_str(), name.c_str(), 0, nullptr, nullptr);
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, NVRTC(DestroyProgram));
   if (result == NVRTC_SUCCESS) {
     result = NVRTC(CompileProgram)(program, static_cast<int>(arguments.size()), arguments.data());

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <expected>
 #include <string>
 #include <vector>
 
-#include "jit/compile/compiler_pool.hpp"
+#include "jit/compile/compile_job.hpp"
 #include "jit/compile/toolkit.hpp"
 
 namespace opclock {
@@ -14,19 +13,19 @@ class Nvrtc {
  public:
   /// Takes the first complete toolkit among the dynamic loader's choice, $CUDA_HOME, $CUDA_PATH, $CONDA_PREFIX and
   /// /usr/local/cuda. Throws, saying what is missing.
-  explicit Nvrtc(std::vector<SourceFile> headers);
+  Nvrtc();
 
   [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
 
   /// Throws std::bad_alloc if NVRTC runs out of memory.
-  [[nodiscard]] Compiled compile(const CompileJob& job) const;
+  [[nodiscard]] Compiled compile(const std::string& source, std::vector<std::string> options,
+                                 const std::string& arch) const;
 
  private:
   void describe();
 
   void* library_ = nullptr;
   Toolkit toolkit_;
-  std::vector<SourceFile> headers_;
 };
 
 }  // namespace opclock

@@ -19,7 +19,8 @@ struct Toolchain {
   std::string arch;
   JobControl control;
 
-  /// The snippet, followed by `kernels`, as PTX. A failure may leave the compiler's log in `log`.
+  /// The snippet, followed by `kernels`, as PTX with nothing that they do not use. A failure may leave the compiler's
+  /// log in `log`.
   std::expected<std::string, Error> compile(const Snippet& snippet, const SourceText& kernels, std::string& log) const;
   [[nodiscard]] std::expected<std::string, Error> assemble(const Snippet& snippet, std::string_view ptx) const;
 };

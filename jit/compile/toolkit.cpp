@@ -28,7 +28,10 @@ Toolkit toolkit_around(const std::string& nvrtc) {
   const fs::path nvdisasm = find_above(nvrtc, "bin/nvdisasm", "cuda-nvdisasm");
   const fs::path include = find_above(nvrtc, "include/cuda_fp16.h", "cuda-cudart-dev").parent_path();
   const fs::path cccl = find_above(nvrtc, "include/cccl", "cuda-cccl");
-  return {.nvrtc = nvrtc, .ptxas = ptxas, .nvdisasm = nvdisasm, .include_dirs = {include, cccl}};
+  return {.nvrtc = nvrtc,
+          .ptxas = ptxas,
+          .nvdisasm = nvdisasm,
+          .include_dirs = {fs::canonical(include), fs::canonical(cccl)}};
 }
 
 }  // namespace opclock

@@ -1,5 +1,7 @@
 #include "jit/process/fork_server.hpp"
 
+#include <sys/wait.h>
+
 #include "jit/process/fork_loop.hpp"
 
 namespace opclock {
@@ -24,7 +26,9 @@ std::optional<Child> ForkServer::fork(const Descriptor& input) {
     return std::nullopt;
   }
   std::memcpy(&pid, answer->data(), sizeof pid);
-  if (pid <= 0) return std::nullopt;
+  // A server that has parsed a user's headers is not trusted to name a process that the daemon will kill.
+  siginfo_t state{};
+  if (pid <= 0 || waitid(P_PID, pid, &state, WEXITED | WNOHANG | WNOWAIT) < 0) return std::nullopt;
   return Child(pid, std::move(ours));
 }
 

@@ -8,8 +8,8 @@
 
 namespace opclock {
 
-/// A child that has paid a slow start-up and now waits in fork_on_request(). It never sees a user's data: each job
-/// goes to a fresh copy of it, so no job can leave anything behind for the next. Thread-safe.
+/// A child that has paid a slow start-up and now waits in fork_on_request(). Each job goes to a fresh
+/// copy of it, so no job can leave anything behind for the next. Thread-safe.
 class ForkServer {
  public:
   explicit ForkServer(Child child) : child_(std::move(child)) {}

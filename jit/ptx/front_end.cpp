@@ -1,10 +1,12 @@
 #include "jit/ptx/front_end.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <format>
 #include <optional>
 #include <ranges>
 
+#include "jit/source/compiler_log.hpp"
 #include "jit/source/diagnostics.hpp"
 #include "jit/support/fallbacks.hpp"
 
@@ -43,10 +45,27 @@ std::optional<Error> too_much_data(std::string_view ptx) {
         std::format("the static __device__ data takes {:.0f} MiB of memory; the limit is 1 GiB", bytes / mebibyte)};
   }
   if (const double bytes = array_bytes(ptx, ".shared "); bytes > max_data_bytes) {
-    return Error{"too_much_data",
-                 std::format("the __shared__ data takes {:.0f} MiB, far more than a block has", bytes / mebibyte)};
+    return Error{"too_much_data", std::format("the __shared__ data takes {:.0f} MiB, far more than a block has. {}",
+                                              bytes / mebibyte, dynamic_shared_advice)};
   }
   return std::nullopt;
+}
+
+/// The dialect in which code that failed may yet compile.
+std::optional<Dialect> next_dialect(Dialect dialect, const Snippet& snippet, std::string_view log) {
+  std::vector<LogEntry> errors = parse_log(log);
+  std::erase_if(errors, [](const LogEntry& entry) { return !entry.is_error(); });
+  const auto all = [&](auto test) { return !errors.empty() && std::ranges::all_of(errors, test); };
+  // Only the same options find their headers parsed.
+  if (dialect == Dialect::quick && all([](const LogEntry& error) { return error.place.file.ends_with("/words.cuh"); }))
+    return Dialect::unsplit;
+  const bool is_misspelt = !std::ranges::contains(snippet.options, "--minimal") && all([](const LogEntry& error) {
+    const bool is_undefined = error.message.starts_with("identifier ") && error.place.in_source() &&
+                              !error.quoted_line.contains("concept") && !error.quoted_line.contains("requires") &&
+                              !error.message.contains("\"const") && !error.message.contains("char8_t");
+    return is_undefined || error.message.contains("open source file");
+  });
+  return dialect == Dialect::plain || is_misspelt ? std::nullopt : std::optional(Dialect::plain);
 }
 
 }  // namespace
@@ -71,14 +90,14 @@ std::expected<Program, Error> run_front_end(const Toolchain& tools, const Reques
       if (auto error = too_much_data(*ptx)) return std::unexpected(std::move(*error));
       auto module = parse_module(*ptx, static_cast<unsigned>(snippet->operands.size()));
       if (!module) return std::unexpected(never_returns());
-      if (dialect == Dialect::plain) count_fallback(FastPath::quick_dialect);
+      if (dialect != Dialect::quick) count_fallback(FastPath::quick_dialect);
       return Program{std::move(*snippet), std::move(*ptx), std::move(log), std::move(*module)};
     }
     // Only the compiler can tell an operand from a name that a header declares. Such a pass ends before the optimiser.
     if (Names more = names_to_assume(*snippet, log); !more.empty() && !log.empty()) {
       assumed.merge(more);
-    } else if (dialect == Dialect::quick && ptx.error().code == "compile_error") {
-      dialect = Dialect::plain;
+    } else if (const auto next = next_dialect(dialect, *snippet, log); next && ptx.error().code == "compile_error") {
+      dialect = *next;
     } else {
       return std::unexpected(ptx.error());
     }

@@ -5,22 +5,25 @@
 
 #include "jit/sass/elf.hpp"
 #include "jit/sass/line_table.hpp"
+#include "jit/source/header_paths.hpp"
 
 namespace opclock {
 namespace {
 
-std::vector<LineRow> line_table(std::string_view cubin, std::size_t instructions) {
+LineTable line_table(std::string_view cubin, std::size_t instructions) {
   for (const ElfSection& section : elf_sections(cubin).value_or(std::vector<ElfSection>())) {
     if (section.name == ".debug_line")
-      return read_line_table(section.bytes, source_file_name, instructions * instruction_bytes)
-          .value_or(std::vector<LineRow>());
+      return read_line_table(section.bytes, instructions * instruction_bytes).value_or(LineTable());
   }
   return {};
 }
 
-std::optional<FieldLine> users_line(const LineRow& row, const SourceText& source) {
-  for (const int line : row.lines) {
-    if (auto origin = source.origin(line)) return origin;
+std::optional<FieldLine> users_line(const LineTable& table, const LineRow& row, const SourceText& source) {
+  for (const auto& [file, line] : row.lines) {
+    const std::string path = normal_path(table.files[file]);
+    if (auto own = request_file(path); own && line > 0) return FieldLine{std::move(*own), line};
+    if (auto origin = source.origin(line); origin && path.substr(path.rfind('/') + 1) == source_file_name)
+      return origin;
   }
   return std::nullopt;
 }
@@ -35,13 +38,13 @@ SourceLines find_source_lines(const Evaluation& evaluation) {
   for (const Instruction& instruction : instructions) {
     if (const auto target = instruction.target(); target && instruction.opcode == "CALL") subroutines.insert(*target);
   }
-  const std::vector<LineRow> rows = line_table(evaluation.cubin, instructions.size());
-  auto next = rows.begin();
+  const LineTable table = line_table(evaluation.cubin, instructions.size());
+  auto next = table.rows.begin();
   std::optional<FieldLine> line;
   for (const Instruction& instruction : instructions) {
     if (subroutines.contains(instruction.address)) line.reset();
-    for (; next != rows.end() && next->address <= instruction.address; ++next)
-      line = users_line(*next, evaluation.snippet().source);
+    for (; next != table.rows.end() && next->address <= instruction.address; ++next)
+      line = users_line(table, *next, evaluation.snippet().source);
     if (line) lines[instruction.address] = *line;
   }
   return lines;

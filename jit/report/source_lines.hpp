@@ -6,7 +6,8 @@
 
 namespace opclock {
 
-/// The innermost line of the user's that each instruction of the reference kernel came from, by its address.
+/// The innermost line of the request's fields or files that each instruction of the reference kernel came from, by its
+/// address.
 using SourceLines = std::map<unsigned, FieldLine>;
 
 SourceLines find_source_lines(const Evaluation& evaluation);

@@ -52,9 +52,8 @@ std::string options_of(std::string_view top) {
 /// opclock's stand-ins for the standard headers, without today's harness.
 std::string standard_headers() {
   std::string headers;
-  for (const auto& [name, text] : built_in_headers()) {
-    if (!embedded_files().contains("templates/" + name))
-      headers += std::format("\n    {{\"{}\",{}}},", name, literal(text));
+  for (const auto& [name, text, is_harness] : built_in_headers()) {
+    if (!is_harness) headers += std::format("\n    {{\"{}\",{}}},", name, literal(text));
   }
   return headers;
 }

@@ -8,6 +8,7 @@ namespace {
 
 /// Lines further out than this many inlined calls are dropped.
 constexpr unsigned max_call_depth = 64;
+constexpr std::size_t max_path_bytes = 4096;
 constexpr std::size_t max_rows = 500'000;
 
 /// The opcodes of DWARF 2's line programs that move the state on. NVIDIA adds `inlined_call`.
@@ -64,10 +65,10 @@ struct Header {
   std::uint64_t line_range = 1;
   /// How many operands each standard opcode takes, from the first on.
   std::string_view operand_counts;
-  std::optional<std::uint64_t> wanted_file;
+  std::vector<std::string> files;
 };
 
-std::optional<Header> read_header(Reader& unit, std::string_view file) {
+std::optional<Header> read_header(Reader& unit) {
   const std::uint64_t version = unit.fixed(2);
   Reader reader(unit.take(unit.fixed(4)));
   Header header{.address_step = reader.fixed(1)};
@@ -75,11 +76,13 @@ std::optional<Header> read_header(Reader& unit, std::string_view file) {
   header.line_base = static_cast<std::int8_t>(reader.fixed(1));  // NOLINT(bugprone-signed-char-misuse)
   header.line_range = reader.fixed(1);
   header.operand_counts = reader.take(reader.fixed(1) - 1);
-  for (std::string_view folder = reader.text(); !folder.empty();) folder = reader.text();
-  std::uint64_t number = 1;
-  for (std::string_view name = reader.text(); !name.empty(); name = reader.text(), ++number) {
-    if (name.substr(name.rfind('/') + 1) == file) header.wanted_file = number;
-    for (int field = 0; field < 3; ++field) reader.variable();
+  std::vector<std::string_view> folders{""};
+  for (std::string_view folder = reader.text(); !folder.empty(); folder = reader.text()) folders.push_back(folder);
+  for (std::string_view name = reader.text(); !name.empty(); name = reader.text()) {
+    const std::uint64_t folder = reader.variable();
+    if (folder >= folders.size() || folders[folder].size() > max_path_bytes) return std::nullopt;
+    header.files.push_back(std::string(folders[folder]).append(folder == 0 ? "" : "/").append(name));
+    for (int field = 0; field < 2; ++field) reader.variable();
   }
   if (reader.overran() || version < 2 || version > 3 || header.line_range == 0) return std::nullopt;
   return header;
@@ -145,8 +148,8 @@ std::vector<LineRow> resolve(const std::vector<Row>& rows, const Header& header)
     std::uint64_t number = at + 1;
     for (unsigned depth = 0; depth < max_call_depth && number >= 1 && number <= at + 1; ++depth) {
       const Row& call = rows[number - 1];
-      const bool is_wanted = call.file == header.wanted_file && call.line <= std::numeric_limits<int>::max();
-      if (is_wanted) row.lines.push_back(static_cast<int>(call.line));
+      const bool is_known = call.file - 1 < header.files.size() && call.line <= std::numeric_limits<int>::max();
+      if (is_known) row.lines.emplace_back(call.file - 1, static_cast<int>(call.line));
       number = call.caller;
     }
   }
@@ -155,14 +158,13 @@ std::vector<LineRow> resolve(const std::vector<Row>& rows, const Header& header)
 
 }  // namespace
 
-std::optional<std::vector<LineRow>> read_line_table(std::string_view section, std::string_view file,
-                                                    std::uint64_t code_bytes) {
+std::optional<LineTable> read_line_table(std::string_view section, std::uint64_t code_bytes) {
   Reader whole(section);
   Reader program(whole.take(whole.fixed(4)));
-  const auto header = read_header(program, file);
+  const auto header = read_header(program);
   if (!header) return std::nullopt;
 
-  std::optional<std::vector<LineRow>> found;
+  std::optional<LineTable> found;
   std::vector<Row> rows;
   for (Row state; !program.at_end();) {
     if (!step(program, *header, state)) continue;
@@ -171,7 +173,7 @@ std::optional<std::vector<LineRow>> read_line_table(std::string_view section, st
     if (!state.ends_sequence) continue;
     if (state.address == code_bytes) {
       if (found) return std::nullopt;
-      found = resolve(rows, *header);
+      found = LineTable{header->files, resolve(rows, *header)};
     }
     rows.clear();
     state = {};

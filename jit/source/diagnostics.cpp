@@ -4,76 +4,21 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 #include <format>
 #include <memory>
 #include <ranges>
 
+#include "jit/source/compiler_log.hpp"
+#include "jit/source/header_paths.hpp"
 #include "jit/source/tokens.hpp"
 
 namespace opclock {
 namespace {
 
-constexpr std::size_t max_diagnostics = 20;
 /// Placing one reads the whole source.
 constexpr std::size_t max_errors_read = 100;
 constexpr std::size_t max_message_bytes = 600;
-
-/// One message of the log: `file(12): error: text`, then the quoted line, a caret, and where it was instantiated.
-struct Entry {
-  bool in_source = false;
-  /// 0 for the assembler, the linker and the optimiser, which name no line of the source.
-  int line = 0;
-  /// In bytes.
-  int column = 1;
-  std::string_view severity;
-  std::string_view message;
-  std::vector<int> instantiated_at;
-};
-
-int number_at(std::string_view text) {
-  int number = 0;
-  std::from_chars(text.begin(), text.end(), number);
-  return number;
-}
-
-std::optional<Entry> parse_heading(std::string_view line) {
-  const std::size_t close = line.find("): ");
-  const std::size_t open = line.rfind('(', close);
-  if (line.starts_with(' ') || close == std::string_view::npos || open == std::string_view::npos) return std::nullopt;
-  const std::string_view rest = line.substr(close + 3);
-  const std::size_t colon = rest.find(": ");
-  if (colon == std::string_view::npos) return std::nullopt;
-  return Entry{line.substr(0, open).ends_with(".cu"), number_at(line.substr(open + 1)), 1, rest.substr(0, colon),
-               rest.substr(colon + 2)};
-}
-
-std::vector<Entry> parse_log(std::string_view log) {
-  std::vector<Entry> entries;
-  for (const auto piece : std::views::split(log, '\n')) {
-    const std::string_view line(piece);
-    const std::size_t first = line.find_first_not_of(" \t");
-    if (first == std::string_view::npos) continue;
-    if (auto entry = parse_heading(line)) {
-      entries.push_back(*entry);
-    } else if (first == 0 && (line.contains("error") || line.contains("fatal") || line.contains("Error")) &&
-               !line.contains("detected in") && !line.contains("aborted due to errors")) {
-      const std::size_t colon = line.starts_with("ptxas") ? line.find(": ") : std::string_view::npos;
-      entries.push_back(
-          {.severity = "error", .message = colon == std::string_view::npos ? line : line.substr(colon + 2)});
-    } else if (entries.empty()) {
-      continue;
-    } else if (line.substr(first) == "^") {
-      // The quoted line is indented by two.
-      if (entries.back().instantiated_at.empty()) entries.back().column = std::max(1, static_cast<int>(first) - 1);
-    } else if (const std::size_t at = line.rfind(" at line "); at != std::string_view::npos) {
-      const std::string_view place = line.substr(at + 9);
-      if (!place.contains(" of ") || place.ends_with(".cu")) entries.back().instantiated_at.push_back(number_at(place));
-    }
-  }
-  return entries;
-}
 
 bool is_in_word(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
 
@@ -95,6 +40,12 @@ std::string demangled(std::string_view message) {
   return text.substr(0, max_message_bytes);
 }
 
+/// " (65536 bytes)" for ptxas's "uses too much shared data (0x10000 bytes, 0xc000 max)".
+std::string shared_bytes_in(const std::string& message) {
+  const std::size_t at = message.find("(0x");
+  return at == std::string::npos ? "" : std::format(" ({} bytes)", std::strtoull(&message[at + 1], nullptr, 16));
+}
+
 std::string with_advice(std::string_view message, std::string_view field) {
   std::string text = demangled(message);
   // An operand's type is shown as `"opclock_parameter<...>" (aka "float")`.
@@ -111,7 +62,15 @@ std::string with_advice(std::string_view message, std::string_view field) {
     return text + ". Check its spelling, or declare it: a function or type in the prelude, an operand in args";
   }
   if (text.contains("could not open source file") || text.contains("cannot open source file")) {
-    return text.substr(0, text.find(" (no dir")) + ". Only the toolkit's device headers and libcu++ can be included";
+    return text.substr(0, text.find(" (no dir")) +
+           ". It is not among the request's files, the daemon's include folders or the toolkit's headers. Send it too "
+           "(-I); or, if only host code needs it, put the #include under #ifndef __CUDACC_RTC__ or send an empty file "
+           "of "
+           "that name";
+  }
+  if (text.contains("uses too much shared data")) {
+    return std::format("the static __shared__ data{} is more than the 48 KB that a block may declare. {}",
+                       shared_bytes_in(text), dynamic_shared_advice);
   }
   return text;
 }
@@ -120,8 +79,8 @@ int character_column(std::string_view line, std::size_t bytes_before) {
   return diagnostic_at(line, bytes_before, "", "").column;
 }
 
-int column_of(const Entry& entry, const SourceText& source) {
-  auto lines = std::views::split(source.text(), '\n') | std::views::drop(entry.line - 1);
+int column_of(const LogEntry& entry, const SourceText& source) {
+  auto lines = std::views::split(source.text(), '\n') | std::views::drop(entry.place.line - 1);
   return lines.empty() ? 1 : character_column(std::string_view(lines.front()), entry.column - 1);
 }
 
@@ -130,9 +89,7 @@ std::vector<Diagnostic> mentions(std::string_view word, bool in_string, const So
   std::vector<Diagnostic> found;
   for (const auto [index, piece] : std::views::split(source.text(), '\n') | std::views::enumerate) {
     const std::string_view line(piece);
-    for (std::size_t at = 0; found.size() < 2 && (at = line.find(word, at)) != std::string_view::npos; ++at) {
-      const std::size_t end = at + word.size();
-      if ((at > 0 && is_in_word(line[at - 1])) || (end < line.size() && is_in_word(line[end]))) continue;
+    for (std::size_t at = 0; found.size() < 2 && (at = find_word(line, word, at)) != std::string_view::npos; ++at) {
       const auto origin = source.origin(static_cast<int>(index) + 1);
       if (origin && !origin->after_column && (std::ranges::count(line.substr(0, at), '"') % 2 == 1) == in_string)
         found.push_back({origin->field, origin->line, character_column(line, at)});
@@ -160,18 +117,49 @@ std::optional<Diagnostic> locate_by_name(std::string message, const SourceText& 
   return found[0];
 }
 
-std::optional<Diagnostic> locate(const Entry& entry, const SourceText& source) {
-  if (entry.line == 0) return locate_by_name(with_advice(entry.message, ""), source);
-  std::vector<int> lines = entry.instantiated_at;
-  if (entry.in_source) lines.insert(lines.begin(), entry.line);
-  for (const int line : lines) {
-    const auto origin = source.origin(line);
-    if (!origin) continue;
-    const bool exact = entry.in_source && line == entry.line;
-    const int column = !exact ? 1 : origin->after_column ? *origin->after_column + 1 : column_of(entry, source);
-    return Diagnostic{origin->field, origin->line, column, with_advice(entry.message, origin->field)};
+/// "lib/f.h:2" or "prelude:1". Nothing for a line of opclock's own.
+std::optional<std::string> place_name(const LogPlace& place, const SourceText& source) {
+  if (place.in_source())
+    return source.origin(place.line).transform([](const FieldLine& at) {
+      return std::format("{}:{}", at.field, at.line);
+    });
+  if (place.file.starts_with(harness_folder) || !place.file.starts_with(memory_root)) return std::nullopt;
+  return std::format("{}:{}", included_name(place.file), place.line);
+}
+
+/// An error is placed on the nearest line that is the user's: its own, one that instantiates it, or one that includes
+/// it. Its message names the others.
+std::optional<Diagnostic> locate(const LogEntry& entry, const std::vector<LogEntry>& log, const SourceText& source) {
+  if (entry.place.line == 0) return locate_by_name(with_advice(entry.message, ""), source);
+  std::vector<LogPlace> places = entry.instantiated_at;
+  places.insert(places.begin(), entry.place);
+  const std::vector<LogPlace> chain = include_chain(log, entry.place.file);
+  const std::size_t first_include = places.size();
+  if (place_name(entry.place, source)) places.insert(places.end(), chain.begin(), chain.end());
+  const auto origin = [&](const LogPlace& place) -> std::optional<FieldLine> {
+    if (place.in_source()) return source.origin(place.line);
+    return request_file(place.file).transform([&](std::string path) { return FieldLine{std::move(path), place.line}; });
+  };
+  const auto nearest = std::ranges::find_if(places, [&](const LogPlace& place) { return origin(place).has_value(); });
+  const auto own = nearest == places.end() ? std::nullopt : origin(*nearest);
+  if (!own) return std::nullopt;
+
+  Diagnostic diagnostic{own->field, own->line, 1, with_advice(entry.message, own->field)};
+  if (nearest != places.begin()) {
+    if (const auto name = place_name(entry.place, source)) diagnostic.message.insert(0, std::format("in {}: ", *name));
+  } else if (own->after_column) {
+    diagnostic.column = *own->after_column + 1;
+  } else {
+    diagnostic.column =
+        entry.place.in_source() ? column_of(entry, source) : character_column(entry.quoted_line, entry.column - 1);
   }
-  return std::nullopt;
+  if (entry.place.in_source() || !place_name(entry.place, source)) return diagnostic;
+  for (auto place = places.begin() + 1; place != places.end(); ++place) {
+    const bool is_include = std::cmp_greater_equal(place - places.begin(), first_include);
+    if (const auto name = place_name(*place, source); name && (is_include || origin(*place)))
+      diagnostic.message += std::format("\n{} {}", is_include ? "included from" : "instantiated at", *name);
+  }
+  return diagnostic;
 }
 
 void add_once(std::vector<Diagnostic>& list, Diagnostic diagnostic) {
@@ -187,9 +175,9 @@ void add_once(std::vector<Diagnostic>& list, Diagnostic diagnostic) {
 std::vector<Diagnostic> errors_in_log(std::string_view log, const SourceText& source) {
   std::vector<Diagnostic> located;
   std::vector<Diagnostic> elsewhere;
-  const auto is_error = [](const Entry& entry) { return entry.severity.contains("error"); };
-  for (const Entry& entry : parse_log(log) | std::views::filter(is_error) | std::views::take(max_errors_read)) {
-    if (auto diagnostic = locate(entry, source)) {
+  const std::vector<LogEntry> entries = parse_log(log);
+  for (const LogEntry& entry : entries | std::views::filter(&LogEntry::is_error) | std::views::take(max_errors_read)) {
+    if (auto diagnostic = locate(entry, entries, source)) {
       add_once(located, std::move(*diagnostic));
     } else {
       add_once(elsewhere, {.message = with_advice(entry.message, "")});
@@ -203,10 +191,10 @@ std::vector<Diagnostic> errors_in_log(std::string_view log, const SourceText& so
 
 std::vector<Diagnostic> warnings_in_log(std::string_view log, const SourceText& source) {
   std::vector<Diagnostic> warnings;
-  for (const Entry& entry : parse_log(log)) {
+  for (const LogEntry& entry : parse_log(log)) {
     const bool unused = entry.message.contains("never referenced") || entry.message.contains("never used");
-    if (!entry.severity.starts_with("warning") || !entry.in_source || unused) continue;
-    const auto origin = source.origin(entry.line);
+    if (!entry.severity.starts_with("warning") || !entry.place.in_source() || unused) continue;
+    const auto origin = source.origin(entry.place.line);
     if (origin && !origin->after_column)
       add_once(warnings, {origin->field, origin->line, column_of(entry, source),
                           std::string(entry.message.substr(0, max_message_bytes))});

@@ -8,7 +8,12 @@
 
 namespace opclock {
 
-/// The errors in a compiler's log, at their places in the user's fields. Never empty. One whose place is
+inline constexpr std::size_t max_diagnostics = 20;
+
+inline constexpr std::string_view dynamic_shared_advice =
+    "Make it dynamic: declare it as `extern __shared__ T name[];`, and give its size in shared_bytes (--shared-bytes)";
+
+/// The errors in a compiler's log, at their places in the user's fields and files. Never empty. One whose place is
 /// unknown has no field, and line 0.
 std::vector<Diagnostic> errors_in_log(std::string_view log, const SourceText& source);
 

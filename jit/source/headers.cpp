@@ -4,6 +4,7 @@
 #include <format>
 #include <ranges>
 
+#include "jit/source/header_paths.hpp"
 #include "jit/support/embedded.hpp"
 
 namespace opclock {
@@ -19,7 +20,7 @@ struct Trigger {
   std::string_view names;
 };
 
-constexpr std::array<Trigger, 11> triggers{{
+constexpr auto triggers = std::to_array<Trigger>({
     {"cuda_fp16.h",
      "half half2 __half* __float2half* __floats2half* __float22half* __double2half __ushort_as_half __short_as_half "
      "__int2half* __uint2half*"},
@@ -38,30 +39,66 @@ constexpr std::array<Trigger, 11> triggers{{
      "FLT_* DBL_*"},
     {"algorithm", "std"},
     {"math_constants.h", "CUDART_*"},
-    {"opclock_tensor_map.cuh", "OPCLOCK_TENSOR_MAP CUtensorMap"},
-}};
+    {"sys/types.h", "uint ushort ulong ssize_t"},
+    {"cuda.h", "OPCLOCK_TENSOR_MAP CUtensorMap CU_TENSOR_MAP_*"},
+    {"opclock_tensor_map.cuh", "OPCLOCK_TENSOR_MAP"},
+    // These are for headers, which get them from any of the host's standard headers.
+    {"type_traits",
+     "std::is_* std::enable_if* std::conditional* std::remove_* std::add_* std::decay* std::make_signed* "
+     "std::make_unsigned* std::common_type* std::underlying_type* std::integral_constant std::bool_constant "
+     "std::true_type std::false_type std::void_t"},
+    {"limits", "std::numeric_limits"},
+    {"utility", "std::pair std::declval std::swap std::index_sequence* std::integer_sequence std::make_index_sequence"},
+    {"tuple", "std::tuple*"},
+    {"array", "std::array"},
+});
+
+/// Headers that libcu++ has for the device.
+constexpr std::string_view in_libcudacxx =
+    "array bit complex concepts functional limits numbers optional ratio span tuple type_traits utility variant";
+
+/// Headers that only host code has a use for: the rest of C++ and C, the system's, and those of CUDA's host libraries.
+constexpr std::string_view only_for_host =
+    "any atomic barrier bitset charconv chrono codecvt compare condition_variable coroutine deque exception execution "
+    "expected filesystem format forward_list fstream future iomanip ios iosfwd iostream istream iterator latch list "
+    "locale map memory memory_resource mutex new numeric ostream print queue random ranges regex scoped_allocator "
+    "semaphore set shared_mutex source_location sstream stack stdexcept stop_token streambuf string string_view "
+    "syncstream system_error thread typeindex typeinfo unordered_map unordered_set valarray vector "
+    "cctype cerrno cfenv clocale csetjmp csignal cstdarg ctime cwchar cwctype ctype.h errno.h fenv.h locale.h setjmp.h "
+    "signal.h stdarg.h time.h wchar.h wctype.h "
+    "alloca.h cxxabi.h dirent.h dlfcn.h execinfo.h fcntl.h getopt.h malloc.h memory.h pthread.h sched.h strings.h "
+    "unistd.h sys/mman.h sys/resource.h sys/stat.h sys/time.h sys/wait.h mpi.h omp.h "
+    "cublas.h cublas_v2.h cublasLt.h cudnn.h cufft.h cusolverDn.h cusparse.h cuda_profiler_api.h nccl.h nvml.h nvrtc.h "
+    "nvToolsExt.h nvtx3/nvToolsExt.h nvtx3/nvToolsExtCudaRt.h nvtx3/nvtx3.hpp";
 
 std::vector<SourceFile> make_headers() {
   std::vector<SourceFile> files;
   for (const auto& [path, text] : embedded_files()) {
-    const bool is_header = path.ends_with(".cuh") || path.ends_with(".h") || path.starts_with("templates/compat/");
-    if (path.starts_with("templates/") && is_header)
-      files.emplace_back(std::string(path.substr(path.rfind('/') + 1)), std::string(text));
+    constexpr std::string_view stand_ins = "templates/compat/";
+    if (path.starts_with(stand_ins)) {
+      files.emplace_back(std::string(path.substr(stand_ins.size())), std::string(text));
+    } else if (path.starts_with("templates/") && (path.ends_with(".cuh") || path.ends_with(".h"))) {
+      files.emplace_back(std::string(path.substr(path.rfind('/') + 1)), std::string(text), true);
+    }
   }
   const auto add = [&](std::string_view names, auto text_for) {
     for (const std::string_view name : words(names)) files.emplace_back(std::string(name), text_for(name));
   };
-  add("cstdint cstddef stddef.h inttypes.h cinttypes", [](auto) { return "#include <stdint.h>\n"; });
-  add("cmath cstring string.h cstdlib stdlib.h", [](auto) { return "#include <math.h>\n"; });
-  add("climits cfloat float.h", [](auto) { return "#include <limits.h>\n"; });
+  add("cstdint cstddef stddef.h inttypes.h cinttypes", [](auto) { return "#include \"stdint.h\"\n"; });
+  add("cmath cstring string.h cstdlib stdlib.h", [](auto) { return "#include \"math.h\"\n"; });
+  add("climits cfloat float.h", [](auto) { return "#include \"limits.h\"\n"; });
   // NVRTC has what device code needs from these built in.
-  add("cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h math_functions.h "
-      "stdio.h cstdio assert.h cassert stdbool.h iostream",
+  add("cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h math_functions.h stdio.h cstdio "
+      "assert.h cassert stdbool.h initializer_list",
       [](auto) { return "\n"; });
-  add("array bit complex concepts functional limits numbers optional tuple type_traits utility",
-      [](std::string_view name) {
-        return std::format("#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n", name);
-      });
+  add("sys/types.h", [](auto) {
+    return "typedef unsigned short ushort;\ntypedef unsigned uint;\ntypedef unsigned long ulong;\ntypedef long "
+           "ssize_t;\n";
+  });
+  add(in_libcudacxx, [](std::string_view name) {
+    return std::format("#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n", name);
+  });
+  add(only_for_host, [](auto) { return "#include <opclock_host.h>\n"; });
   return files;
 }
 
@@ -70,6 +107,19 @@ std::vector<SourceFile> make_headers() {
 const std::vector<SourceFile>& built_in_headers() {
   static const std::vector<SourceFile> files = make_headers();
   return files;
+}
+
+std::string include_line(std::string_view header) {
+  const auto built_in = std::ranges::find(built_in_headers(), header, &SourceFile::name);
+  if (built_in == built_in_headers().end()) return std::format("#include <{}>\n", header);
+  return std::format("#include \"{}{}\"\n", built_in->is_harness ? harness_folder : stand_in_folder, header);
+}
+
+bool is_small_header(std::string_view quoted_name) {
+  const std::string_view name = quoted_name.substr(1, quoted_name.size() - 2);
+  if (name.starts_with("cub/") || std::ranges::contains(words(in_libcudacxx), name)) return false;
+  return std::ranges::contains(built_in_headers(), name, &SourceFile::name) ||
+         std::ranges::contains(triggers, name, &Trigger::header);
 }
 
 std::vector<std::string> headers_needed(const Names& used, const Names& declared) {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <format>
+#include <memory>
 #include <ranges>
 
 #include "jit/source/declaration.hpp"
 #include "jit/source/diagnostics.hpp"
+#include "jit/source/head.hpp"
 #include "jit/source/headers.hpp"
 #include "jit/source/names.hpp"
 #include "templates/protocol.h"
@@ -15,6 +17,10 @@ namespace {
 
 /// The request's code, split into tokens and declarations.
 struct Parsed {
+  /// The prelude's C++, which `prelude` has views of.
+  std::unique_ptr<const std::string> prelude_text;
+  PartedPrelude parted;
+  std::vector<PtxInput> ptx;
   Tokens expr;
   Tokens prelude;
   Tokens setup;
@@ -40,6 +46,34 @@ std::vector<std::pair<std::string, std::string>> request_macros(const Request& r
   return macros;
 }
 
+/// Takes the prelude's PTX out of it.
+std::vector<PtxInput> ptx_inputs(const Request& request, std::string& prelude) {
+  std::vector<PtxInput> inputs{take_ptx(prelude)};
+  for (const auto& [path, text] : request.files) {
+    if (path.ends_with(".ptx")) inputs.emplace_back(path, text, ptx_items(*text));
+  }
+  std::erase_if(inputs, [](const PtxInput& input) { return input.items.empty(); });
+  return inputs;
+}
+
+/// What to say if `expr` is a whole function.
+std::optional<Diagnostic> pasted_function(const Request& request, const Tokens& expr) {
+  const auto at = [&](const Token& token, std::string message) {
+    return diagnostic_at(request.expr, token.offset, "expr", std::move(message));
+  };
+  if (const auto word = std::ranges::find(expr, "__global__", &Token::text); word != expr.end()) {
+    return at(
+        *word,
+        "this is a whole __global__ function, but opclock times the code inside a kernel, and launches it itself. "
+        "Keep only the statements to time, such as `x * a + y`, and declare their variables in args; or make it "
+        "a __device__ function in the prelude, and call that here");
+  }
+  if (is_any(expr[0], {"__device__", "__host__", "__forceinline__", "template", "inline"}))
+    return at(expr[0], "this defines a function. Move it to the prelude, and call it here");
+  if (expr[0].is(".")) return at(expr[0], "this looks like PTX. Move the .func to the prelude, and call it here");
+  return std::nullopt;
+}
+
 std::expected<Parsed, Diagnostic> parse_fields(const Request& request) {
   Parsed parsed;
   std::optional<Diagnostic> problem;
@@ -55,7 +89,10 @@ std::expected<Parsed, Diagnostic> parse_fields(const Request& request) {
     return tokens.value_or(Tokens());
   };
   parsed.expr = split(request.expr, "expr");
-  parsed.prelude = split(request.prelude, "prelude");
+  std::string prelude = request.prelude;
+  parsed.ptx = ptx_inputs(request, prelude);
+  parsed.prelude_text = std::make_unique<const std::string>(std::move(prelude));
+  parsed.prelude = split(*parsed.prelude_text, "prelude");
   parsed.setup = split(request.setup, "setup");
   split(request.type, "type");
   for (const auto& [name, value] : request_macros(request)) {
@@ -75,6 +112,8 @@ std::expected<Parsed, Diagnostic> parse_fields(const Request& request) {
   if (problem) return std::unexpected(*problem);
   while (!parsed.expr.empty() && parsed.expr.back().is(";")) parsed.expr.pop_back();
   if (parsed.expr.empty()) return std::unexpected(Diagnostic{"expr", 1, 1, "there is no code here"});
+  if (auto pasted = pasted_function(request, parsed.expr)) return std::unexpected(std::move(*pasted));
+  parsed.parted = part_prelude(without_shared_constructors(*parsed.prelude_text));
   parsed.prelude_names = prelude_names(parsed.prelude);
   parsed.undeclared.merge(undeclared_names(parsed.expr));
   return parsed;
@@ -87,7 +126,9 @@ Names declare_missing(Parsed& parsed, const Names& assumed) {
     if (parsed.macros.contains(name) || parsed.prelude_names.declared.contains(name) ||
         std::ranges::contains(parsed.declarations, name, &Declaration::name))
       continue;
-    if (name.size() == 1 || assumed.contains(name)) {
+    // A header may well have a constant `N` or a type `T`.
+    const bool is_letter = name.size() == 1 && !(parsed.parted.has_libraries && name[0] >= 'A' && name[0] <= 'Z');
+    if (is_letter || assumed.contains(name)) {
       parsed.declarations.push_back({.field = "type", .text = name, .name = name, .has_type = false});
     } else if (name != "lane" && !name.starts_with("__") && !name.starts_with("opclock")) {
       others.insert(name);
@@ -96,37 +137,38 @@ Names declare_missing(Parsed& parsed, const Names& assumed) {
   return others;
 }
 
-/// A directive up to the end of the header's name, if it includes one and at most a comment follows. Otherwise empty.
-std::string_view include_directive(std::string_view text) {
-  const auto after_blanks = [&](std::size_t at) { return std::min(text.find_first_not_of(" \t", at), text.size()); };
-  constexpr std::string_view word = "include";
-  if (!text.starts_with('#') || text.contains('\n') || !text.substr(after_blanks(1)).starts_with(word)) return "";
-  const std::size_t open = after_blanks(after_blanks(1) + word.size());
-  if (open == text.size() || (text[open] != '<' && text[open] != '"')) return "";
-  const std::size_t close = text.find(text[open] == '<' ? '>' : '"', open + 1);
-  if (close == std::string_view::npos) return "";
-  const std::string_view rest = text.substr(after_blanks(close + 1));
-  return rest.empty() || rest.starts_with("//") || rest.starts_with("/*") ? text.substr(0, close + 1) : "";
-}
-
-/// The needed headers, then the includes that open the prelude, which are blanked there. Includes at the very top of
-/// the source are parsed once for all compiles.
-SourceText includes(const Parsed& parsed, std::string& prelude) {
+/// The `#include` lines for names that the code uses.
+std::string needed_includes(const Parsed& parsed) {
   Names declared = parsed.prelude_names.declared;
   declared.insert(parsed.macros.begin(), parsed.macros.end());
   for (const Declaration& declaration : parsed.declarations) declared.insert(declaration.name);
+  std::string lines;
+  for (const std::string& header : headers_needed(parsed.used, declared)) lines += include_line(header);
+  return lines;
+}
+
+/// Declares the PTX functions that the code names, unless the prelude or a header does.
+SourceText ptx_prototypes(const Request& request, const Parsed& parsed) {
   SourceText text;
-  for (const std::string& header : headers_needed(parsed.used, declared))
-    text.add(std::format("#include <{}>\n", header));
-  for (const Token& token : parsed.prelude) {
-    if (token.text.starts_with("#pragma once")) continue;
-    const std::string_view directive = include_directive(token.text);
-    if (directive.empty()) break;
-    text.add_field("prelude", std::format("#include {}", directive.substr(directive.find_first_of("<\""))),
-                   diagnostic_at(prelude, token.offset, "", "").line);
-    prelude.replace(token.offset, directive.size(), directive.size(), ' ');
+  Names done = parsed.prelude_names.declared;
+  const auto in_header = [&](std::string_view name) {
+    return std::ranges::any_of(request.files, [&](const auto& file) {
+      return !file.first.ends_with(".ptx") && file.second->contains(std::format("{}(", name)) &&
+             file.second->contains("extern \"C\"") && find_word(*file.second, name) != std::string::npos;
+    });
+  };
+  // A declaration may stand in the braces of `extern "C"`.
+  for (const auto& [type, name] : parsed.prelude | std::views::pairwise) {
+    if (is_type_keyword(type.text)) done.emplace(name.text);
   }
-  return text;
+  for (const PtxInput& input : parsed.ptx) {
+    for (const PtxItem& item : input.items) {
+      if (item.kind == PtxItem::Kind::function && item.has_body && parsed.used.contains(item.name) &&
+          done.emplace(item.name).second && !in_header(item.name))
+        text.add_field(input.field, prototype_of(item), input.line_at(item.begin));
+    }
+  }
+  return text.text().empty() ? text : SourceText(include_line("ptx_types.cuh")).add(text);
 }
 
 SourceText declare(const Request& request, const Parsed& parsed, const Declaration& declaration, bool split) {
@@ -167,23 +209,14 @@ SourceText body(const Request& request, const Parsed& parsed, const Snippet& sni
   return text.add("return (\n").add_field("expr", request.expr.substr(0, last.offset + last.text.size())).add(");");
 }
 
-/// Macros with reserved names configure the toolkit's headers, so they go to the compiler. The rest are defined after
-/// the headers, which they could otherwise break.
+/// Macros with reserved names may configure the compiler's built-in header, so they are options.
 bool configures_headers(std::string_view name) {
   return name.starts_with('_') || name.starts_with("CUDA_") || name == "NDEBUG";
 }
 
-/// CUB's headers name types of the device runtime, which `--minimal` leaves out.
-bool includes_cub(const Tokens& prelude) {
-  return std::ranges::any_of(prelude, [](const Token& token) {
-    const std::string_view directive = include_directive(token.text);
-    return directive.contains("<cub/") || directive.contains("\"cub/");
-  });
-}
-
 void choose_options(const Request& request, const Parsed& parsed, Dialect dialect, Snippet& snippet) {
   snippet.options = {"-default-device", "--device-int128", "--minimal", "--std=c++17", "-lineinfo"};
-  if (dialect == Dialect::plain || includes_cub(parsed.prelude)) std::erase(snippet.options, "--minimal");
+  if (dialect == Dialect::plain || parsed.parted.has_libraries) std::erase(snippet.options, "--minimal");
   if (dialect == Dialect::plain)
     std::ranges::replace(snippet.options, std::string("--std=c++17"), std::string("--std=c++20"));
   for (const std::string& flag : request.flags) {
@@ -197,11 +230,30 @@ void choose_options(const Request& request, const Parsed& parsed, Dialect dialec
     }
   }
   for (const auto& [name, value] : request_macros(request)) {
-    if (configures_headers(name)) snippet.options.push_back(std::format("-D{}={}", name, value));
+    if (configures_headers(name)) {
+      snippet.options.push_back(std::format("-D{}={}", name, value));
+    } else if (parsed.parted.has_libraries || !parsed.parted.only_includes) {
+      snippet.macros[name] = value;
+    }
   }
 }
 
-SourceText snippet_source(const Request& request, const Parsed& parsed, const Snippet& snippet, bool split) {
+/// The top of the source, up to the end of the head, and the lines that follow it.
+std::pair<SourceText, SourceText> head_and_includes(const Request& request, const Parsed& parsed) {
+  SourceText head = include_line("opclock.cuh");
+  SourceText rest;
+  // What this one expression needs comes after the libraries, or they would be parsed anew for it.
+  (parsed.parted.has_libraries && parsed.parted.only_includes ? rest : head).add(needed_includes(parsed));
+  // As macros, these would break a variable or a parameter of the same name.
+  for (const SweepAxis& axis : request.sweep) {
+    if (!std::ranges::contains(launch_fields, axis.name) || parsed.prelude_names.declared.contains(axis.name)) continue;
+    (find_word(parsed.parted.head.text(), axis.name) == std::string::npos ? rest : head)
+        .add(std::format("constexpr int {} = {};\n", axis.name, *launch_size(request, axis.name)));
+  }
+  return {head.add(parsed.parted.head), rest.add(ptx_prototypes(request, parsed))};
+}
+
+void write_source(const Request& request, const Parsed& parsed, Snippet& snippet, bool split) {
   SourceText declarations;
   SourceText constants;
   for (const std::string_view name : {"lane", "uniform", "random_bits"}) {
@@ -220,24 +272,20 @@ SourceText snippet_source(const Request& request, const Parsed& parsed, const Sn
   std::string undefines;
   std::string escapes;
   for (const auto& [name, value] : request_macros(request)) {
-    if (!configures_headers(name)) defines += std::format("#define {} {}\n", name, value);
-  }
-  // As macros, these would break a variable or a parameter of the same name.
-  for (const SweepAxis& axis : request.sweep) {
-    if (std::ranges::contains(launch_fields, axis.name) && !parsed.prelude_names.declared.contains(axis.name))
-      defines += std::format("constexpr int {} = {};\n", axis.name, *launch_size(request, axis.name));
+    if (!configures_headers(name)) defines += std::format("#undef {0}\n#define {0} {1}\n", name, value);
   }
   for (const std::string& name : parsed.macros) undefines += std::format("#undef {}\n", name);
   for (const std::string& name : parsed.prelude_names.shared_variables)
     escapes += std::format("opclock::escape(&::{}); ", name);
   const std::string operands = each_operand(snippet, ", opclock_operand<{0}, decltype({1})>({1})");
-  std::string prelude = request.prelude;
-  const SourceText included = includes(parsed, prelude);
-  return fill_template(
+  const auto [head, included] = head_and_includes(request, parsed);
+  snippet.head_bytes = head.text().size();
+  snippet.source = head;
+  snippet.source.add(fill_template(
       "templates/snippet.cu",
       {{"includes", included},
        {"defines", defines},
-       {"prelude", SourceText().add_field("prelude", prelude)},
+       {"prelude", SourceText().add_field("prelude", parsed.parted.rest)},
        {"setup", setup},
        {"declarations", declarations},
        {"operands", operands.substr(std::min<std::size_t>(2, operands.size()))},
@@ -248,7 +296,7 @@ SourceText snippet_source(const Request& request, const Parsed& parsed, const Sn
        {"undefines", undefines},
        {"split", std::format("{}", split)},
        {"escapes", escapes},
-       {"arguments", each_operand(snippet, ", opclock::get<{0}>(list)")}});
+       {"arguments", each_operand(snippet, ", opclock::get<{0}>(list)")}}));
 }
 
 }  // namespace
@@ -257,7 +305,9 @@ std::expected<Snippet, Error> make_snippet(const Request& request, Dialect diale
   auto parsed = parse_fields(request);
   if (!parsed) return std::unexpected(compile_error({parsed.error()}));
 
-  Snippet snippet{.unknown_names = declare_missing(*parsed, assumed),
+  Snippet snippet{.files = request.files,
+                  .ptx = parsed->ptx,
+                  .unknown_names = declare_missing(*parsed, assumed),
                   .declared = last_declared_names(parsed->expr) | std::views::join_with(std::string_view(", ")) |
                               std::ranges::to<std::string>(),
                   .mentions_shared = parsed->used.contains("__shared__"),
@@ -278,7 +328,7 @@ std::expected<Snippet, Error> make_snippet(const Request& request, Dialect diale
   }
   if (auto error = missing_operand(request, snippet, snippet.unknown_names)) return std::unexpected(std::move(*error));
   choose_options(request, *parsed, dialect, snippet);
-  snippet.source = snippet_source(request, *parsed, snippet, dialect == Dialect::quick);
+  write_source(request, *parsed, snippet, dialect == Dialect::quick);
   return snippet;
 }
 

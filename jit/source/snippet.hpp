@@ -7,8 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "jit/compile/compile_job.hpp"
 #include "jit/request/request.hpp"
 #include "jit/source/names.hpp"
+#include "jit/source/ptx_input.hpp"
 #include "jit/source/source_text.hpp"
 
 namespace opclock {
@@ -16,6 +18,11 @@ namespace opclock {
 /// A request as CUDA source: the struct `opclock_snippet`, which the kernel templates take.
 struct Snippet {
   SourceText source;
+  /// As in a CompileJob.
+  std::size_t head_bytes = 0;
+  Macros macros;
+  Files files;
+  std::vector<PtxInput> ptx;
   /// The operands that exist at run time, and those of them that nothing declared.
   std::vector<std::string> operands;
   Names assumed;
@@ -32,10 +39,10 @@ struct Snippet {
   bool has_setup = false;
 };
 
-/// How much the source assumes. `quick` is C++17, as for nvcc; it splits structs into members, and leaves textures and
-/// the device runtime out of the compiler's built-in header. What fails to compile that way is tried again as `plain`,
-/// which is C++20 and does neither.
-enum class Dialect : std::uint8_t { quick, plain };
+/// How much the source assumes. `quick` is C++17, as for nvcc; it splits structs into members, and unless the prelude
+/// includes libraries, it leaves textures and the device runtime out of the compiler's built-in header. `unsplit` is
+/// for structs that cannot be split, and `plain` for whatever else fails to compile: it is C++20, and does neither.
+enum class Dialect : std::uint8_t { quick, unsplit, plain };
 
 /// Undeclared single letters are operands, and so are the `assumed` names. The error is a "compile_error" that is clear
 /// from the text alone.

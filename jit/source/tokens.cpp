@@ -16,13 +16,6 @@ constexpr std::size_t unterminated = std::string_view::npos;
 bool is_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$'; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/// The length of a line, with the lines that backslashes join to it.
-std::size_t line_length(std::string_view text) {
-  std::size_t end = text.find('\n');
-  while (end != std::string_view::npos && end > 0 && text[end - 1] == '\\') end = text.find('\n', end + 1);
-  return std::min(end, text.size());
-}
-
 std::size_t length_through(std::string_view text, std::string_view closer, std::size_t from) {
   const std::size_t end = text.find(closer, from);
   return end == std::string_view::npos ? unterminated : end + closer.size();
@@ -119,6 +112,45 @@ class Brackets {
 
 }  // namespace
 
+std::size_t line_length(std::string_view text) {
+  const auto is_joined = [&](std::size_t end) {
+    return text.substr(0, end).ends_with('\\') || text.substr(0, end).ends_with("\\\r");
+  };
+  std::size_t end = text.find('\n');
+  while (end != std::string_view::npos && is_joined(end)) end = text.find('\n', end + 1);
+  return std::min(end, text.size());
+}
+
+void blank_out(std::string& text, std::size_t begin, std::size_t end) {
+  for (std::size_t at = begin; at < end; ++at) {
+    if (text[at] != '\n') text[at] = ' ';
+  }
+}
+
+std::size_t find_word(std::string_view text, std::string_view word, std::size_t from) {
+  for (; (from = text.find(word, from)) != std::string_view::npos; ++from) {
+    const std::size_t end = from + word.size();
+    if ((from == 0 || !is_word(text[from - 1])) && (end == text.size() || !is_word(text[end]))) break;
+  }
+  return from;
+}
+
+std::string_view directive_name(const Token& directive) {
+  const std::string_view rest =
+      directive.text.substr(std::min(directive.text.find_first_not_of("# \t"), directive.text.size()));
+  return {rest.begin(), std::ranges::find_if_not(rest, is_word)};
+}
+
+std::string_view included_header(const Token& token) {
+  if (token.kind != TokenKind::directive) return "";
+  const std::string_view word = directive_name(token);
+  std::string_view rest(word.end(), token.text.end());
+  rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
+  if (word != "include" || !(rest.starts_with('<') || rest.starts_with('"'))) return "";
+  const std::size_t close = rest.find(rest[0] == '<' ? '>' : '"', 1);
+  return close == std::string_view::npos ? "" : rest.substr(0, close + 1);
+}
+
 Diagnostic diagnostic_at(std::string_view text, std::size_t offset, const std::string& field, std::string message) {
   const std::string_view before = text.substr(0, offset);
   const std::string_view line = before.substr(before.rfind('\n') + 1);
@@ -155,6 +187,27 @@ std::expected<Tokens, Diagnostic> tokenize(std::string_view text, const std::str
   if (const Token* open = brackets.left_open()) {
     return std::unexpected(
         diagnostic_at(text, open->offset, field, std::format("this {} is never closed", open->text)));
+  }
+  return tokens;
+}
+
+Tokens tokenize_header(std::string_view text) {
+  Tokens tokens;
+  bool starts_line = true;
+  for (std::size_t at = 0, length = 0; at < text.size(); at += length) {
+    const std::string_view rest = text.substr(at);
+    if (std::isspace(static_cast<unsigned char>(rest[0])) != 0 || rest[0] == '\\') {
+      starts_line |= rest[0] == '\n';
+      length = rest.starts_with("\\\n") ? 2 : 1;
+    } else if (rest.starts_with("//") || rest.starts_with("/*")) {
+      length = std::min(rest[1] == '/' ? line_length(rest) : length_through(rest, "*/", 2), rest.size());
+    } else {
+      Token token{.offset = at};
+      std::tie(token.kind, length) = next_token(rest, std::exchange(starts_line, false));
+      if (length == unterminated) token.kind = TokenKind::punctuation, length = 1;
+      token.text = rest.substr(0, length);
+      tokens.push_back(token);
+    }
   }
   return tokens;
 }

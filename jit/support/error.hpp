@@ -5,7 +5,8 @@
 
 namespace opclock {
 
-/// A place in one of the request's own fields: "expr", "prelude", "setup", "args[1]". Lines and columns count from 1.
+/// A place in one of the request's own fields: "expr", "prelude", "setup", "args[1]"; or in one of its files, by its
+/// path. Lines and columns count from 1.
 struct Diagnostic {
   std::string field;
   int line = 0;

@@ -166,37 +166,55 @@ TEST_CASE("a compiler process that was killed is replaced") {
   CHECK(children("opclock-headers").at(0) != held);
 }
 
-TEST_CASE("only plain #include lines count as the opening of a source") {
-  const std::string plain = "#include \"own.cuh\"\n#include <cuda/std/bit>\n";
-  for (const char* next : {"", "int x;\n#include <a>\n", "#include <a> b\n", "#include <a> /* <b>\n", "#include <>\n",
-                           "#include MACRO\n", "#include <a>", "#include \"\n", "#include <a>\\\n"}) {
-    CAPTURE(next);
-    CHECK(leading_includes(plain + next) == plain);
-  }
-}
-
 TEST_CASE("a held compiler changes no code or message, and carries nothing between jobs") {
   CompilerProcess process({}, own_headers);
-  HeldCompilers held(process);
-  const auto from_the_top = [&](const CompileJob& job) {
-    return process.finish(process.start(job).value(), job.source, {}).value();
+  HeadKeys keys;
+  HeldCompilers held(process, keys);
+  const auto from_the_top = [&](const Pass& pass) {
+    return process.finish(process.start(pass).value(), pass.job, {}).value();
   };
-  const std::string includes = "#include <cuda_fp16.h>\n";
-  const CompileJob job = job_for("__half2float(__half(a) * __half(b))", includes + "#define LEAK 1");
-  const std::string code = held.compile(job, {}).value().value().output;
+  const auto pass_for = [](const std::string& expression, const std::string& prelude) {
+    Pass pass{job_for(expression, "#include <cuda_fp16.h>\n" + prelude)};
+    pass.job.head_bytes = pass.job.source.find(">\n") + 2;
+    return pass;
+  };
+  const Pass right = pass_for("__half2float(__half(a) * __half(b))", "#define LEAK 1");
+  const std::string code = held.compile(right, {}).value().value().output;
   CHECK_FALSE(code.empty());
-  CHECK(code == from_the_top(job).output);
+  CHECK(code == from_the_top(right).output);
 
-  const CompileJob wrong = job_for("a", includes + "\nfloat leaked = LEAK;");
+  const Pass wrong = pass_for("a", "\nfloat leaked = LEAK;");
   const std::string log = held.compile(wrong, {}).value().value().log;
   CHECK(log.starts_with("kernel.cu(4): error: identifier \"LEAK\" is undefined"));
   CHECK(log == from_the_top(wrong).log);
   CHECK(children("opclock-headers").size() == 1);
+}
 
-  CompileJob with_code = job;
-  with_code.options.emplace_back("-D_X=f(1)");
-  CHECK_FALSE(held.compile(with_code, {}).has_value());
-  CHECK_FALSE(held.compile(job_for("a", "#include <absent.h>"), {}).has_value());
+TEST_CASE("jobs share a held compiler unless its headers have read a macro that differs") {
+  CompilerPool pool({}, own_headers);
+  const auto ptx_with = [&](const std::string& read, const std::string& unread) {
+    CompileJob job = job_for("a * scale", "#include <scale.h>");
+    job.head_bytes = job.source.find(">\n") + 2;
+    job.macros = {{"READ", read}, {"UNREAD", unread}};
+    job.files["scale.h"] = std::make_shared<const std::string>("constexpr float scale = READ;");
+    return pool.compile(job, {}).get().value().output;
+  };
+  CHECK(ptx_with("3", "1").contains("0f40400000"));
+  CHECK(ptx_with("3", "2").contains("0f40400000"));
+  CHECK(children("opclock-headers").size() == 1);
+  CHECK(ptx_with("5", "2").contains("0f40A00000"));
+  CHECK(children("opclock-headers").size() == 2);
+}
+
+TEST_CASE("an operator's folder can be included, and nothing beside it") {
+  const TemporaryFolder root;
+  write_file(root.path() / "include/lib/f.h", "inline float f(float x) { return x / 3; }\n");
+  write_file(root.path() / "canary.h", "yellow bird\n");
+  CompilerPool pool({.include_folders = {root.path() / "include"}}, own_headers);
+  CHECK(pool.compile(job_for("f(a)", "#include <lib/f.h>"), {}).get().value().output.contains("div.rn"));
+  CHECK(pool.compile(job_for("a", "#include <../canary.h>"), {}).get().value().log.contains("cannot open"));
+  CHECK_THROWS_WITH(CompilerPool({.include_folders = {root.path() / "absent"}}, own_headers),
+                    doctest::Contains("absent"));
 }
 
 TEST_CASE("a held compiler is confined, and each of its copies more so") {

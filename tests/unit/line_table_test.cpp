@@ -10,6 +10,7 @@
 namespace {
 
 using namespace std::string_literals;
+using opclock::FileLine;
 using opclock::LineRow;
 using opclock::read_line_table;
 
@@ -35,7 +36,7 @@ struct Function {
   std::uint64_t bytes = 0;
 
   explicit Function(std::mt19937& random) {
-    std::vector<std::vector<int>> calls{{}};
+    std::vector<std::vector<FileLine>> calls{{}};
     int line = 1;
     for (unsigned left = 1 + random() % 40; left > 0; --left) {
       const auto caller = static_cast<std::int64_t>(random() % calls.size());
@@ -45,8 +46,8 @@ struct Function {
       program += "\4" + variable(file) + '\0' + variable(std::ssize(call)) + call;
       // A special opcode moves the line on by 2 and adds the row.
       program += "\3" + variable(next_line - 2 - std::exchange(line, next_line)) + "\x11";
-      std::vector<int> lines = calls[caller];
-      if (file == 2) lines.insert(lines.begin(), line);
+      std::vector<FileLine> lines = calls[caller];
+      lines.insert(lines.begin(), {static_cast<std::size_t>(file - 1), line});
       calls.push_back(lines);
       if (left > 1 && random() % 2 == 0) continue;
       rows.push_back({bytes, lines});
@@ -65,11 +66,12 @@ TEST_CASE("a line table gives each address its lines, from the innermost call ou
   for (int round = 0; round < 300; ++round) {
     const Function other(random);
     const Function wanted(random);
-    const auto rows = read_line_table(section_of(other.program + wanted.program), "kernel.cu", wanted.bytes);
-    REQUIRE(rows.has_value() == (other.bytes != wanted.bytes));
-    if (!rows) continue;
-    REQUIRE(std::ranges::equal(*rows, wanted.rows, {}, &LineRow::address, &LineRow::address));
-    REQUIRE(std::ranges::equal(*rows, wanted.rows, {}, &LineRow::lines, &LineRow::lines));
+    const auto table = read_line_table(section_of(other.program + wanted.program), wanted.bytes);
+    REQUIRE(table.has_value() == (other.bytes != wanted.bytes));
+    if (!table) continue;
+    REQUIRE(table->files == std::vector{"/tmp/words.cuh"s, "/tmp/kernel.cu"s});
+    REQUIRE(std::ranges::equal(table->rows, wanted.rows, {}, &LineRow::address, &LineRow::address));
+    REQUIRE(std::ranges::equal(table->rows, wanted.rows, {}, &LineRow::lines, &LineRow::lines));
   }
 }
 
@@ -78,10 +80,10 @@ TEST_CASE("a damaged line table is refused, or gives rows in order within the co
   for (int round = 0; round < 3000; ++round) {
     const Function function(random);
     std::string section = section_of(function.program);
-    REQUIRE_FALSE(read_line_table(section.substr(0, random() % section.size()), "kernel.cu", function.bytes));
+    REQUIRE_FALSE(read_line_table(section.substr(0, random() % section.size()), function.bytes));
     for (unsigned left = 1 + random() % 4; left > 0; --left)
       section[random() % section.size()] = static_cast<char>(random());
-    const auto rows = read_line_table(section, "kernel.cu", function.bytes).value_or(std::vector<LineRow>());
+    const auto rows = read_line_table(section, function.bytes).value_or(opclock::LineTable()).rows;
     REQUIRE(std::ranges::is_sorted(rows, {}, &LineRow::address));
     REQUIRE((rows.empty() || rows.back().address < function.bytes));
   }

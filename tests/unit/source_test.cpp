@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <random>
 
-#include "jit/compile/held_compilers.hpp"
 #include "jit/request/request.hpp"
 #include "jit/source/declaration.hpp"
 #include "jit/source/headers.hpp"
@@ -114,22 +113,21 @@ TEST_CASE("single letters become operands unless something declares them") {
   CHECK(operands_of("T + N", "template <class T, int N> T f(T v) { return v * N; }") == Strings{"N", "T"});
 }
 
-TEST_CASE("the includes that open a prelude go to the top of the source, however they are typed") {
-  const auto top = [](const std::string& prelude) {
-    return std::string(
-        leading_includes(make_snippet({.expr = "a", .prelude = prelude}, Dialect::quick)->source.text()));
+TEST_CASE("a prelude up to its last include is the head of the source, however that is typed") {
+  const auto head = [](const std::string& prelude, const std::string& expr = "a") {
+    const Snippet snippet = make_snippet({.expr = expr, .prelude = prelude}, Dialect::quick).value();
+    return snippet.source.text().substr(0, snippet.head_bytes).substr(include_line("opclock.cuh").size());
   };
-  const std::string harness = "#include \"opclock.cuh\"\n";
   for (const char* prelude : {"#include <x.h>", "#include<x.h>", "  #  include\t<x.h>  ", "#include <x.h> // why",
                               "// Mine.\n#pragma once\n\n#include <x.h> /* why\n so */\nint f();"}) {
     CAPTURE(prelude);
-    CHECK(top(prelude) == harness + "#include <x.h>\n");
+    CHECK(head(prelude) == "#include <x.h>\n");
   }
-  CHECK(top("#include \"x.h\"") == harness + "#include \"x.h\"\n");
-  for (const char* prelude : {"#define N 1\n#include <x.h>", "#include NAME", "#include <x.h", "#include <x.h> y",
-                              "#include_next <x.h>", "#include"}) {
-    CAPTURE(prelude);
-    CHECK(top(prelude) == harness);
+  CHECK(head("#include <x.h>", "half(a)") == "#include <x.h>\n");
+  CHECK(head("int f();").empty());
+  for (const std::string start : {"#define N 1\n#include <x.h>", "#include NAME",
+                                  "#if A\n#include <x.h>\nint g();\n#endif", "namespace n {\n#include <x.h>\n}"}) {
+    CHECK(head(start + "\nint f();") == start + '\n');
   }
 }
 

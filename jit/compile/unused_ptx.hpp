@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace opclock {
+
+/// NVRTC's PTX with only what opclock's own kernels and variables reach. Headers bring up to a megabyte of data, which
+/// every run of ptxas would read, and their host code is there as device functions.
+std::string without_unused(std::string_view ptx);
+
+}  // namespace opclock
