@@ -51,12 +51,13 @@ template <class Array, class Tile, unsigned Swizzle = 0> constexpr protocol::Til
   static_assert(Swizzle == 0 || Part::at(0) * bytes <= Swizzle, "a row of the tile may not be longer than the swizzle");
   return {array, Whole::rank, bytes, Swizzle, unsigned(element_type<Array>),
           {Whole::at(0), Whole::at(1), Whole::at(2), Whole::at(3), Whole::at(4)},
-          {Part::at(0), Part::at(1), Part::at(2), Part::at(3), Part::at(4)}};
+          {Part::at(0), Part::at(1), Part::at(2), Part::at(3), Part::at(4)}, sizeof(Tile)};
 }
 
 }  // namespace opclock
 
 #define OPCLOCK_TENSOR_MAP(map, array, ...) \
+  static_assert(__alignof__(array) >= 16, "a tensor map's array must be declared with __align__(16) or more"); \
   extern "C" { \
   __device__ CUtensorMap map; \
   __device__ opclock::protocol::Tiling opclock_tiling_##map = opclock::tiling<decltype(array), __VA_ARGS__>(array); \

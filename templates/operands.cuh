@@ -53,7 +53,10 @@ struct Thread {
     unsigned long long bits = opclock_state += 0x9e3779b97f4a7c15ull;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9ull;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebull;
-    return bits ^ bits >> 31;
+    bits ^= bits >> 31;
+    // A timed loop that draws an index anew repeats what follows this mark.
+    asm("// opclock random %0" : "+l"(bits));
+    return bits;
   }
 
   /// Integers from `low` to `high`, both included; other numbers from `low` up to `high`.

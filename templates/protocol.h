@@ -32,16 +32,35 @@ struct Arguments {
   unsigned setup_in_each_block = 1;
   /// The operand whose slots the host has filled, in place of its initialiser.
   unsigned given_operand = result_index;
+  /// The kernel ends after this many passes, at the latest.
+  unsigned passes = max_passes;
+  /// What the buffer holds from here on is only there to be read, which drives all else out of L2.
+  unsigned sweep_offset = 0;
+  unsigned sweep_bytes = 0;
+  /// If it is not 0, four bits for each pass, from the lowest on: a sum of the steps below.
+  unsigned long long script = 0;
 };
 
-/// One pass of a timed loop: from the latest warp's start to the latest warp's end. SM cycles in a single block,
-/// nanoseconds across several. A kernel with two loops runs them in turn.
+/// A scripted pass is one trip of the first loop, unless it takes the second loop or `Arguments::trips`. Ahead of it,
+/// L1 can be emptied: alone, after L2, or after the setup has run again.
+enum Step : unsigned { second_loop = 1, many_trips = 2, empty_l1 = 4, empty_l2 = 8, setup_again = 12 };
+
+/// How far the user's arrays lie from their first place, in the placement of this number. Neighbouring 4 KiB pieces
+/// of memory are spread evenly over the slices of L2.
+constexpr unsigned max_placements = 256;
+constexpr unsigned long long placement_offset(unsigned placement) { return placement * 4096ULL + placement % 4 * 1024ULL; }
+
+/// One pass of a timed loop, in cycles of the first block's SM: from the latest warp's start, or with several blocks the
+/// earliest's, to the latest warp's end. A kernel with two loops runs them in turn.
 struct Pass {
   unsigned long long start;
   unsigned long long end;
   unsigned trips;
   /// False for the passes that warm up and size the loop.
   unsigned counts;
+  /// Across all SMs, in a kernel for several blocks.
+  unsigned long long start_ns;
+  unsigned long long end_ns;
 };
 
 /// SM cycles against nanoseconds, over one short window.
@@ -56,7 +75,17 @@ struct Buffer {
   ClockReading clock[clock_readings];
   /// The longest that the clock kernel was kept from running, in nanoseconds.
   unsigned long long longest_gap_ns;
-  unsigned long long arrivals;
+  /// The cycle counter before the setup, in a kernel that takes scripts.
+  unsigned long long began;
+  /// What the bulk copies of one evaluation moved, in a kernel that counts that.
+  unsigned long long copied_bytes;
+  unsigned arrivals;
+  /// In a kernel for several blocks: how many there were, and how many shared the first one's SM.
+  unsigned blocks;
+  unsigned first_sm;
+  unsigned blocks_on_sm;
+  unsigned sweep_wanted;
+  unsigned sweeps_done;
 };
 
 /// What a tensor map is encoded from. Dimension 0 is the innermost.
@@ -69,6 +98,7 @@ struct Tiling {
   unsigned element_type;
   unsigned extents[5];
   unsigned tile[5];
+  unsigned tile_bytes;
 };
 
 /// After the Buffer, each thread has a row of slots: one for the harness, then one for each word of the operands and

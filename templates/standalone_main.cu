@@ -1,10 +1,10 @@
 int main() {
   opclock::host::Measurement measurement;
   measurement.row_bytes = ${row_bytes};
-  measurement.arguments.target_cycles = ${target_cycles};
-  measurement.arguments.samples = ${samples};
-  measurement.arguments.warm_cycles = ${warm_cycles};
-  measurement.arguments.setup_in_each_block = ${setup_in_each_block};
+  measurement.cluster = ${cluster};
+  measurement.shared_bytes = ${shared_bytes};
+  measurement.arrays = {${arrays}};
+  measurement.tensor_maps = {${tensor_maps}};
   measurement.whole_gpu = ${whole_gpu};
   measurement.latency_scale = ${latency_scale};
   measurement.link_cycles = ${link_cycles};

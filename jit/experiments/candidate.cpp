@@ -10,6 +10,7 @@ namespace {
 
 /// Whether little else runs beside the copies. Otherwise another experiment may well give a sharper figure.
 bool is_lean(const Candidate& candidate) {
+  if (candidate.is_memory_bound) return true;
   const std::vector<unsigned>& overhead = candidate.proof->overhead;
   const std::size_t work = candidate.proof->copy.size() * candidate.copies();
   if (candidate.layout().figure == Figure::throughput)
@@ -23,6 +24,24 @@ bool is_good(const Candidate& candidate) { return candidate.proof && is_lean(can
 /// Another round would hardly give a better figure.
 bool is_close(const Candidate& candidate) {
   return candidate.proof && is_lean(candidate) && candidate.proof->has_same_operations;
+}
+
+KernelOptions options_for(const Evaluation& evaluation, const Layout& layout) {
+  constexpr std::uint64_t largest_l2_bytes = 128ULL << 20U;
+  const Snippet& snippet = evaluation.snippet();
+  const LaunchShape& launch = evaluation.launch();
+  const bool is_latency = layout.figure == Figure::latency;
+  const bool moves = evaluation.moves_through_memory();
+  const unsigned threads = std::max(layout.threads, launch.threads);
+  return {.threads = threads,
+          .cluster = launch.cluster,
+          .registers = snippet.register_limit.transform([&](unsigned) { return register_budget(snippet, threads); }),
+          .changing = evaluation.reference.changing,
+          .whole_gpu = !is_latency && (evaluation.reference.uses_global_memory || launch.same_blocks),
+          .takes_script = evaluation.may_drift() || (is_latency && evaluation.surveys_memory() && !moves),
+          .repeats_setup = evaluation.may_drift(),
+          .warms_l2 = moves && !snippet.fed && evaluation.global_bytes <= largest_l2_bytes,
+          .takes_given_operand = is_latency && evaluation.dependence.decide_branches != 0};
 }
 
 }  // namespace
@@ -46,17 +65,17 @@ void judge(const Evaluation& evaluation, Candidate& candidate) {
 Candidate build_candidate(const Toolchain& tools, const Evaluation& evaluation,
                           std::shared_ptr<const Experiment> experiment) {
   const Layout& layout = experiment->layout();
-  const Snippet& snippet = evaluation.snippet();
-  const bool is_latency = layout.figure == Figure::latency;
-  KernelWriter writer(evaluation.module(),
-                      {.threads = layout.threads,
-                       .registers = snippet.register_limit.transform(
-                           [&](unsigned) { return register_budget(snippet, layout.threads); }),
-                       .changing = evaluation.reference.changing,
-                       .whole_gpu = !is_latency && evaluation.reference.uses_global_memory,
-                       .takes_given_operand = is_latency && evaluation.dependence.decide_branches != 0});
+  const KernelOptions options = options_for(evaluation, layout);
+  const GlobalData& data = evaluation.features().data;
+  Candidate candidate{.experiment = experiment,
+                      .threads = evaluation.launch().same_blocks ? evaluation.launch().threads : layout.threads,
+                      .has_movable_arrays = layout.figure == Figure::latency && options.takes_script && data.is_movable,
+                      .is_memory_bound = evaluation.moves_through_memory() || evaluation.features().is_asynchronous()};
+  const auto moved =
+      candidate.has_movable_arrays ? std::optional(with_movable_arrays(evaluation.module(), data)) : std::nullopt;
+  KernelWriter writer(moved ? *moved : evaluation.module(), evaluation.features(), options);
   experiment->write(evaluation, writer);
-  Candidate candidate{.experiment = std::move(experiment), .ptx = writer.timed_kernel()};
+  candidate.ptx = writer.timed_kernel();
   const auto code = tools.assemble(evaluation.snippet(), candidate.ptx).and_then([&](std::string cubin) {
     candidate.cubin = std::move(cubin);
     return read_kernel(tools, candidate.cubin);

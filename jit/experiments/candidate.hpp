@@ -13,6 +13,12 @@ namespace opclock {
 /// An experiment, assembled and judged.
 struct Candidate {
   std::shared_ptr<const Experiment> experiment;
+  /// In a block of its launch.
+  unsigned threads = 32;
+  /// Its arrays lie wherever the launch puts them.
+  bool has_movable_arrays = false;
+  /// It waits for memory, beside which the harness's instructions are of no account.
+  bool is_memory_bound = false;
   std::string ptx;
   std::string cubin;
   /// Null if the kernel could not be assembled or read.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
-#include "jit/ptx/kernel_writer.hpp"
+#include "jit/ptx/counted_copies.hpp"
+#include "jit/ptx/draws.hpp"
 #include "jit/sass/elf.hpp"
 
 namespace opclock {
@@ -12,60 +14,72 @@ namespace {
 /// Several copies of more than this would take longer to compile than anybody waits.
 constexpr std::size_t max_instructions = 20'000;
 
-unsigned registers_for(unsigned bits) { return bits / 64 + (bits > 1 ? 1 : 0); }
-
-/// The words that take the results of the evaluation before.
-std::vector<Carry> find_carries(const Program& program, OperandMask changing) {
-  const PtxModule& module = program.module;
-  std::vector<Carry> carries;
-  const auto pair_up = [&](unsigned operand, unsigned from) {
-    const std::vector<unsigned> words = module.words_of(operand);
-    const std::vector<Output> outputs = module.outputs_of(from);
-    for (std::size_t at = 0; at < std::min(words.size(), outputs.size()); ++at) {
-      if (!outputs[at].is_word && module.words[words[at]].is_read) carries.push_back({words[at], outputs[at].index});
-    }
-  };
-  if (const auto fed = program.snippet.fed) {
-    pair_up(*fed, protocol::result_index);
-    return carries;
-  }
-  // The rest is for the harness, and for the work's own values.
-  unsigned registers = register_budget(program.snippet, 32) / 4;
-  for (const Word& word : module.words) registers += word.is_read ? registers_for(bits_of(word.type)) : 0;
-  for (const unsigned bits : module.results) registers += registers_for(bits);
-  for (unsigned operand = 0; operand < program.snippet.operands.size(); ++operand) {
-    if (registers > register_budget(program.snippet, 32) && (changing & operand_bit(operand)) != 0)
-      pair_up(operand, operand);
-  }
-  return carries;
+KernelOptions plain_options(const LaunchedProgram& program, OperandMask changing) {
+  const unsigned threads = program.launch.threads;
+  return {.threads = threads,
+          .cluster = program.launch.cluster,
+          .registers = program.snippet.register_limit.transform(
+              [&](unsigned) { return register_budget(program.snippet, threads); }),
+          .changing = changing,
+          .shows_values = true,
+          .has_line_table = true};
 }
 
 /// Loads the operands, evaluates once and stores the results, in a loop so that loop-invariant work moves out as it
 /// does in the experiments.
-std::string reference_kernel(const Program& program, OperandMask changing, const std::vector<Carry>& carries) {
-  const PtxModule& module = program.module;
-  KernelWriter writer(module, {.registers = program.snippet.register_limit,
-                               .changing = changing,
-                               .shows_values = true,
-                               .has_line_table = true});
-  PtxValues operands = writer.load_operands(~changing);
-  writer.loop([&] {
-    const PtxValues loaded = writer.load_operands(changing);
-    for (std::size_t word = 0; word < loaded.size(); ++word) {
-      if (!loaded[word].name.empty()) operands[word] = loaded[word];
-    }
-    writer.fence(Fence::work_start);
-    const PtxValues results = writer.evaluate(operands);
-    writer.fence(Fence::work_end);
-    for (unsigned result = 0; result < results.size(); ++result)
-      writer.store(results[result], result_slot(module, result));
-    // The experiments use their operands again, which can rule out code that overwrites them.
-    for (unsigned word = 0; word < loaded.size(); ++word) {
-      if (!loaded[word].name.empty() && !std::ranges::contains(carries, word, &Carry::word))
-        writer.store(loaded[word], word_slot(word));
-    }
-  });
+std::string reference_kernel(const LaunchedProgram& program, const PtxModule& module, OperandMask changing,
+                             const std::vector<Carry>& carries) {
+  KernelWriter writer(module, program.features, plain_options(program, changing));
+  std::vector<unsigned> words_in_place;
+  std::vector<unsigned> results_in_place;
+  for (const auto [word, result, kind] : carries) {
+    if (kind == Carry::Kind::in_place) words_in_place.push_back(word), results_in_place.push_back(result);
+  }
+  PtxValues operands = writer.load_operands(~changing, words_in_place);
+  writer.load(operands, words_in_place);
+  writer.loop(
+      [&] {
+        const PtxValues loaded = writer.load_operands(changing, words_in_place);
+        for (std::size_t word = 0; word < loaded.size(); ++word) {
+          if (!loaded[word].name.empty()) operands[word] = loaded[word];
+        }
+        writer.fence(Fence::work_start);
+        const PtxValues results = writer.evaluate(operands);
+        for (const auto [word, result] : std::views::zip(words_in_place, results_in_place))
+          writer.move(operands[word], results[result]);
+        writer.fence(Fence::work_end);
+        for (unsigned result = 0; result < results.size(); ++result) {
+          if (!std::ranges::contains(results_in_place, result))
+            writer.store(results[result], result_slot(module, result));
+        }
+        // The experiments use their operands again, which can rule out code that overwrites them.
+        for (unsigned word = 0; word < loaded.size(); ++word) {
+          if (!loaded[word].name.empty() && !std::ranges::contains(carries, word, &Carry::word))
+            writer.store(loaded[word], word_slot(word));
+        }
+      },
+      [&] {
+        for (const auto [word, result] : std::views::zip(words_in_place, results_in_place))
+          writer.store(operands[word], result_slot(module, result));
+      });
   return writer.plain_kernel();
+}
+
+/// The operands that keep something from one evaluation to the next.
+OperandMask carried_operands(const Evaluation& evaluation) {
+  OperandMask operands = 0;
+  for (const Carry& carry : evaluation.carries) operands |= operand_bit(evaluation.module().words[carry.word].operand);
+  return operands;
+}
+
+/// A word that only passes its value on to another must be carried all the same.
+void add_carried_words(Evaluation& evaluation) {
+  std::vector<unsigned>& words = evaluation.reference.used_words;
+  for (const auto [word, result, kind] : evaluation.carries) {
+    if (kind != Carry::Kind::in_place && !std::ranges::contains(words, word) &&
+        (evaluation.snippet().carried & operand_bit(evaluation.module().words[word].operand)) != 0)
+      words.insert(std::ranges::lower_bound(words, word), word);
+  }
 }
 
 /// The constant operands and indexes that hoisted work depends on.
@@ -82,6 +96,34 @@ OperandMask hoisted_operands(const Evaluation& evaluation) {
 }
 
 }  // namespace
+
+bool Evaluation::moves_through_memory() const {
+  return !draws.empty() || (carried_operands(*this) & dependence.global_addresses) != 0;
+}
+
+Evaluation Evaluation::standing_still() const {
+  Evaluation still = *this;
+  still.draws.clear();
+  std::erase_if(still.carries, [&](const Carry& carry) {
+    return (dependence.global_addresses & operand_bit(module().words[carry.word].operand)) != 0;
+  });
+  return still;
+}
+
+bool Evaluation::surveys_memory() const {
+  // The blocks of a cluster meet before each pass, which empties L1.
+  return reference.uses_global_memory && !features().data.arrays.empty() && launch().cluster == 1;
+}
+
+bool Evaluation::may_drift() const {
+  return dependence.on_own_data && launch().cluster == 1 && !features().is_asynchronous() && !moves_through_memory() &&
+         !snippet().fed && snippet().carried == 0;
+}
+
+std::string counting_kernel(const Evaluation& evaluation) {
+  return reference_kernel(*evaluation.program, with_counted_copies(evaluation.module(), evaluation.features().data),
+                          evaluation.reference.changing, evaluation.carries);
+}
 
 unsigned Evaluation::word_registers(const std::vector<unsigned>& words) const {
   return std::ranges::fold_left(
@@ -106,10 +148,11 @@ std::expected<std::shared_ptr<const KernelCode>, Error> read_kernel(const Toolch
           [](const std::string& reason) { return Error{"too_much_code", "the kernel cannot be proved: " + reason}; });
 }
 
-std::expected<Evaluation, Error> build_evaluation(const Toolchain& tools, std::shared_ptr<const Program> program,
+std::expected<Evaluation, Error> build_evaluation(const Toolchain& tools,
+                                                  std::shared_ptr<const LaunchedProgram> program,
                                                   OperandMask changing) {
   std::vector<Carry> carries = find_carries(*program, changing);
-  auto cubin = tools.assemble(program->snippet, reference_kernel(*program, changing, carries));
+  auto cubin = tools.assemble(program->snippet, reference_kernel(*program, program->module, changing, carries));
   if (!cubin) return std::unexpected(cubin.error());
   const KernelImage image = kernel_image(*cubin, kernel_name).value_or(KernelImage());
   if (image.code.size() > max_instructions * instruction_bytes) {
@@ -123,22 +166,30 @@ std::expected<Evaluation, Error> build_evaluation(const Toolchain& tools, std::s
   if (!loop) return std::unexpected(never_returns());
 
   const ValueDependence dependence = value_dependence(*loop);
-  const OperandMask delicate = dependence.decide_branches | dependence.unsafe | dependence.unsafe_unless_floating;
-  if (!program->snippet.fed)
-    std::erase_if(
-        carries, [&](Carry carry) { return (delicate & operand_bit(program->module.words[carry.word].operand)) != 0; });
+  carries = settle_carries(*program, std::move(carries), dependence);
   Reference reference = make_reference(std::move(*loop), program->module, changing);
-  return Evaluation{std::move(program), std::move(reference), dependence,        std::move(carries),
-                    std::move(*cubin),  image.shared_bytes,   image.global_bytes};
+  Evaluation evaluation{std::move(program), std::move(reference), dependence,        std::move(carries), {},
+                        std::move(*cubin),  image.shared_bytes,   image.global_bytes};
+  add_carried_words(evaluation);
+  if (evaluation.global_bytes > l1_bytes)
+    evaluation.draws =
+        draws_of(evaluation.module(), dependence.global_addresses & changing & ~carried_operands(evaluation));
+  return evaluation;
 }
 
-std::expected<Evaluation, Error> build_evaluation(const Toolchain& tools, const Request& request) {
-  auto compiled = run_front_end(tools, request);
-  if (!compiled) return std::unexpected(compiled.error());
-  const auto program = std::make_shared<const Program>(std::move(*compiled));
-  const OperandMask all = operand_bit(static_cast<unsigned>(program->snippet.operands.size())) - 1;
-  // Beside an operand that is fed, the others stay as they are.
-  const OperandMask changing = program->snippet.fed.transform(operand_bit).value_or(all & ~program->module.constants);
+std::expected<Evaluation, Error> build_evaluation(const Toolchain& first_tools, const Request& request) {
+  auto launched = run_front_end(first_tools, request).and_then([&](Program compiled) {
+    return choose_launch(std::move(compiled), request, first_tools.arch);
+  });
+  if (!launched) return std::unexpected(launched.error());
+  const auto program = std::make_shared<const LaunchedProgram>(std::move(*launched));
+  Toolchain tools = first_tools;
+  tools.arch = program->arch;
+  const Snippet& snippet = program->snippet;
+  const OperandMask all = operand_bit(static_cast<unsigned>(snippet.operands.size())) - 1;
+  // Beside an operand that is fed, those that are not carried stay as they are.
+  const OperandMask changing =
+      snippet.fed ? operand_bit(*snippet.fed) | snippet.carried : all & ~program->module.constants;
   auto evaluation = build_evaluation(tools, program, changing);
   if (!evaluation || !evaluation->reference.work.empty()) return evaluation;
   const OperandMask hoisted = hoisted_operands(*evaluation);

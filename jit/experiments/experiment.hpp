@@ -25,6 +25,7 @@ struct LoopSize {
 /// What any experiment says of its launch.
 struct Layout {
   Figure figure = Figure::latency;
+  /// The block's size, unless the launch has one of its own. A thread's registers are then for the greater of the two.
   unsigned threads = 32;
   /// One loop; or a short and a long one, whose difference cancels the loop's own time.
   std::vector<LoopSize> loops;

@@ -85,13 +85,16 @@ class Independent : public Experiment {
     for (const PtxValue& result : results | std::views::join) writer.store(result, keep_slot);
   }
 
-  /// A warp has seven predicates, so the first chain lends its bools to the others.
+  /// The first chain lends the others what all evaluations move on, and its bools, since a warp has seven predicates.
   std::vector<Chain> load_chains(const Evaluation& evaluation, KernelWriter& writer) const {
     std::vector<unsigned> words = evaluation.reference.used_words;
     std::vector<Chain> chains;
     chains.emplace_back(evaluation, writer, writer.load_operands(~OperandMask{0}, words), words);
     std::erase_if(words,
                   [&](unsigned word) { return evaluation.module().words[word].type == protocol::WordType::boolean; });
+    for (const auto [word, result, kind] : evaluation.carries) {
+      if (kind == Carry::Kind::shared) std::erase(words, word);
+    }
     while (chains.size() < layout().loops.back().chains)
       chains.emplace_back(evaluation, writer, chains.front().operands(), words);
     return chains;

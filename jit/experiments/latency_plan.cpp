@@ -25,6 +25,8 @@ Rounds back_to_back(const Evaluation& evaluation) {
       evaluation.word_registers(reference.used_words) + evaluation.result_registers(reference.computed_results);
   const unsigned chains =
       copies_in(short_instructions / 2, reference, 1, std::clamp(sets_that_fit(evaluation, each, 32) / 2, 1U, 16U));
+  if (evaluation.may_drift()) return {{independent_copies(latency_layout(1))}};
+  if (evaluation.has(Carry::Kind::in_place)) return {{independent_copies(latency_layout(chains))}};
   // Where neighbours merge, the branch between groups keeps them apart.
   return {{independent_copies({Figure::latency, 32, {{chains, 1}, {2 * chains, 1}}})},
           {independent_copies(latency_layout(chains))}};
@@ -37,9 +39,11 @@ Rounds pinned(const Evaluation& evaluation) {
     return Round{pinned_latency({Figure::latency, 32, {{1, steps}}}, is_fed)};
   };
   // A difference would only double the noise of the caches along a chase.
-  if (is_fed && reference.uses_global_memory)
+  if (evaluation.moves_through_memory())
     return {one_loop(copies_in(short_instructions, reference, 2, 32)), one_loop(1)};
   const Round pair{pinned_latency(latency_layout(1), is_fed)};
+  // The figure for fresh data takes a loop of one evaluation.
+  if (evaluation.may_drift()) return {pair, one_loop(1)};
   if (reference.inline_work > long_work) return {one_loop(1), pair};
   // Long bodies of branchy code outgrow the instruction cache.
   const unsigned links = evaluation.word_registers(reference.used_words);
@@ -55,7 +59,7 @@ Rounds pinned(const Evaluation& evaluation) {
 
 Rounds plan_latency(const Evaluation& evaluation) {
   const Reference& reference = evaluation.reference;
-  if (!reference.is_dependent) return back_to_back(evaluation);
+  if (!awaits_its_work(evaluation)) return back_to_back(evaluation);
   Rounds rounds = pinned(evaluation);
   const std::vector<unsigned> words = direct_words(evaluation);
   if (words.empty() || !has_one_end(reference) || reference.work.size() > longest_chained) return rounds;

@@ -11,11 +11,18 @@ Chain::Chain(const Evaluation& evaluation, KernelWriter& writer, PtxValues opera
 }
 
 PtxValues Chain::evaluate(bool is_fenced) {
+  writer_.draw(evaluation_.draws, operands_);
   if (is_fenced) writer_.fence(Fence::work_start);
   PtxValues results = writer_.evaluate(operands_);
+  for (const auto [word, result, kind] : evaluation_.carries) {
+    if (kind == Carry::Kind::in_place && !operands_[word].name.empty()) writer_.move(operands_[word], results[result]);
+  }
   if (is_fenced) writer_.fence(Fence::work_end);
-  for (const auto [word, result] : evaluation_.carries) {
-    if (std::ranges::contains(words_, word)) writer_.move(operands_[word], results[result]);
+  for (const auto [word, result, kind] : evaluation_.carries) {
+    const bool is_shared = kind == Carry::Kind::shared && !operands_[word].name.empty();
+    if (is_shared || std::ranges::contains(words_, word)) writer_.move(operands_[word], results[result]);
+    // Without a link, ptxas would fold one evaluation's step of an index into the next one's.
+    if (is_shared && !is_fenced) writer_.link(operands_[word], evaluation_.module().words[word].type, {});
   }
   return results;
 }
@@ -38,7 +45,7 @@ void Chain::link(const PtxValues& results) { link(results, words_.size()); }
 void Chain::await(const PtxValues& results) { link(results, std::min(words_.size(), results.size())); }
 
 void Chain::reload() {
-  for (const auto [word, result] : evaluation_.carries) {
+  for (const auto [word, result, kind] : evaluation_.carries) {
     if (std::ranges::contains(words_, word)) writer_.store(operands_[word], word_slot(word));
   }
   for (const unsigned word : words_) writer_.load(operands_[word], word);
@@ -47,10 +54,13 @@ void Chain::reload() {
 void Chain::store() {
   if (words_.empty()) writer_.store(spare_, keep_slot);
   for (const unsigned word : words_) writer_.store(operands_[word], word_slot(word));
+  for (const auto [word, result, kind] : evaluation_.carries) {
+    if (kind == Carry::Kind::in_place && !operands_[word].name.empty()) writer_.store(operands_[word], word_slot(word));
+  }
 }
 
 std::vector<unsigned> uncarried(const Evaluation& evaluation, std::vector<unsigned> results) {
-  for (const auto [word, result] : evaluation.carries) {
+  for (const auto [word, result, kind] : evaluation.carries) {
     if (std::ranges::contains(evaluation.reference.used_words, word)) std::erase(results, result);
   }
   return results;

@@ -15,7 +15,7 @@ class Chain {
 
   [[nodiscard]] const PtxValues& operands() const { return operands_; }
 
-  /// Evaluates, perhaps between fences, and moves what is carried into its operands.
+  /// Draws what is random, evaluates, perhaps between fences, and moves what is carried into its operands.
   PtxValues evaluate(bool is_fenced);
   /// Makes each of its words new, and has each of `results` read. The words keep their values.
   void link(const PtxValues& results);

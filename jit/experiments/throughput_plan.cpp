@@ -73,10 +73,16 @@ std::shared_ptr<const Experiment> chained(const Evaluation& evaluation, ChainOpt
                         std::move(options));
 }
 
+/// An independent chain keeps the results of two groups, unless they are carried.
+unsigned registers_of_chain(const Evaluation& evaluation) {
+  const Reference& reference = evaluation.reference;
+  return evaluation.word_registers(reference.used_words) +
+         (evaluation.carries.empty() ? 2 * evaluation.result_registers(reference.computed_results) : 0);
+}
+
 Layout independent_layout(const Evaluation& evaluation, unsigned most_chains) {
   const Reference& reference = evaluation.reference;
-  const unsigned each = evaluation.word_registers(reference.used_words) +
-                        (evaluation.carries.empty() ? 2 * evaluation.result_registers(reference.computed_results) : 0);
+  const unsigned each = registers_of_chain(evaluation);
   const unsigned cycles = cycles_for_each(reference);
   const unsigned copies = std::clamp(most_instructions / std::max(1U, reference.inline_work),
                                      divided_up(least_cycles, cycles), divided_up(independent_cycles, cycles));
@@ -85,7 +91,8 @@ Layout independent_layout(const Evaluation& evaluation, unsigned most_chains) {
       reference.work, [&](NodeId id) { return reference.loop.instruction(id).opcode.contains("SETP"); });
   if (predicates > 1 && reference.count(OpClass::half) > 0) most_chains = std::min(most_chains, 3U);
   // Branches and loads need many warps to hide them; straight code gains more from a long group between branches.
-  const unsigned wanted = std::min({most_chains, copies, reference.is_straight ? 32U : 8U});
+  const unsigned wanted =
+      std::min({most_chains, copies, reference.is_straight && !evaluation.moves_through_memory() ? 32U : 8U});
   const unsigned enough = reference.has_fixed_time ? std::min(wanted, divided_up(least_cycles, cycles)) : 1;
   unsigned threads = protocol::max_threads;
   while (threads > 512 && sets_that_fit(evaluation, each, threads) < enough) threads /= 2;
@@ -138,10 +145,23 @@ bool add_chains(const Evaluation& evaluation, Rounds& rounds) {
   return guards_first || !folds;
 }
 
+/// Asynchronous work overlaps between warps, and with the next evaluation where the code does not wait. More chains
+/// would gain nothing.
+Rounds plan_asynchronous(const Evaluation& evaluation) {
+  unsigned threads = protocol::max_threads;
+  while (threads > 256 && sets_that_fit(evaluation, registers_of_chain(evaluation), threads) == 0) threads /= 2;
+  const unsigned steps = copies_in(most_instructions / 4, evaluation.reference, 2, 8);
+  return {{independent_copies({Figure::throughput, threads, {{1, steps}}}),
+           independent_copies({Figure::throughput, threads, {{1, 1}}})},
+          {independent_copies({Figure::throughput, 256, {{1, 2}}}),
+           independent_copies({Figure::throughput, 256, {{1, 1}}})}};
+}
+
 }  // namespace
 
 Rounds plan_throughput(const Evaluation& evaluation) {
   const Reference& reference = evaluation.reference;
+  if (evaluation.features().is_asynchronous()) return plan_asynchronous(evaluation);
   Rounds rounds(5);
   const bool has_good_chain = add_chains(evaluation, rounds);
   Round& first = rounds[has_good_chain && reference.work.size() <= 3 ? 1 : 0];

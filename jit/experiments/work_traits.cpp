@@ -14,9 +14,13 @@ unsigned copies_in(unsigned instructions, const Reference& reference, unsigned l
 unsigned sets_that_fit(const Evaluation& evaluation, unsigned each, unsigned threads) {
   constexpr unsigned harness_registers = 16;
   const Reference& reference = evaluation.reference;
-  const unsigned available = register_budget(evaluation.snippet(), threads);
+  const unsigned available = register_budget(evaluation.snippet(), std::max(threads, evaluation.launch().threads));
   const unsigned shared = harness_registers + std::max(registers_named(reference.loop, reference.work), each) - each;
   return available > shared ? (available - shared) / std::max(1U, each) : 0;
+}
+
+bool awaits_its_work(const Evaluation& evaluation) {
+  return evaluation.reference.is_dependent || evaluation.features().awaits_completion;
 }
 
 bool has_two_pipes(const Reference& reference) {

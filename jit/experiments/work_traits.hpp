@@ -13,6 +13,9 @@ unsigned copies_in(unsigned instructions, const Reference& reference, unsigned l
 /// How many sets of `each` registers a thread has room for, beside what the work and the harness need.
 unsigned sets_that_fit(const Evaluation& evaluation, unsigned each, unsigned threads);
 
+/// Whether an evaluation has an end to time: a result that waits for an operand, or a wait for asynchronous work.
+bool awaits_its_work(const Evaluation& evaluation);
+
 /// Whether the work is adds and shifts alone, which ptxas can give to either of two pipes.
 bool has_two_pipes(const Reference& reference);
 

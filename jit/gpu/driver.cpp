@@ -90,7 +90,8 @@ GpuInfo Driver::describe(CUdevice device) const {
           .arch = std::format("sm_{}{}", attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                               attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
           .sm_count = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-          .driver = version_};
+          .driver = version_,
+          .l2_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)};
 }
 
 void Driver::open(int ordinal) const {

@@ -19,28 +19,34 @@ struct DriverError : std::runtime_error {
 };
 
 // Each function with the version whose signature we call. A later version may differ, as cuCtxSynchronize's does.
-#define OPCLOCK_DRIVER_FUNCTIONS(X) \
-  X(Init, 2000)                     \
-  X(GetErrorName, 6000)             \
-  X(DriverGetVersion, 2020)         \
-  X(DeviceGetCount, 2000)           \
-  X(DeviceGet, 2000)                \
-  X(DeviceGetName, 2000)            \
-  X(DeviceGetUuid, 11040)           \
-  X(DeviceGetAttribute, 2000)       \
-  X(DevicePrimaryCtxRetain, 7000)   \
-  X(CtxSetCurrent, 4000)            \
-  X(CtxSynchronize, 2000)           \
-  X(CtxGetLimit, 3010)              \
-  X(CtxSetLimit, 3010)              \
-  X(ModuleLoadData, 2000)           \
-  X(ModuleUnload, 2000)             \
-  X(ModuleGetFunction, 2000)        \
-  X(MemAlloc, 3020)                 \
-  X(MemFree, 3020)                  \
-  X(MemsetD8, 3020)                 \
-  X(MemcpyDtoH, 3020)               \
-  X(MemcpyHtoD, 3020)               \
+#define OPCLOCK_DRIVER_FUNCTIONS(X)                  \
+  X(Init, 2000)                                      \
+  X(GetErrorName, 6000)                              \
+  X(DriverGetVersion, 2020)                          \
+  X(DeviceGetCount, 2000)                            \
+  X(DeviceGet, 2000)                                 \
+  X(DeviceGetName, 2000)                             \
+  X(DeviceGetUuid, 11040)                            \
+  X(DeviceGetAttribute, 2000)                        \
+  X(DevicePrimaryCtxRetain, 7000)                    \
+  X(CtxSetCurrent, 4000)                             \
+  X(CtxSynchronize, 2000)                            \
+  X(CtxGetLimit, 3010)                               \
+  X(CtxSetLimit, 3010)                               \
+  X(ModuleLoadData, 2000)                            \
+  X(ModuleUnload, 2000)                              \
+  X(ModuleGetFunction, 2000)                         \
+  X(MemAlloc, 3020)                                  \
+  X(MemFree, 3020)                                   \
+  X(MemsetD8, 3020)                                  \
+  X(MemcpyDtoH, 3020)                                \
+  X(MemcpyHtoD, 3020)                                \
+  X(MemcpyDtoD, 3020)                                \
+  X(ModuleGetGlobal, 3020)                           \
+  X(FuncSetAttribute, 9000)                          \
+  X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
+  X(OccupancyMaxActiveClusters, 11070)               \
+  X(TensorMapEncodeTiled, 12000)                     \
   X(LaunchKernel, 4000)
 
 /// The CUDA driver, loaded for the rest of the process's life. Only GPU workers may make one.

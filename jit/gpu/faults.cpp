@@ -43,6 +43,8 @@ Error explain_fault(const DriverError& error, std::string_view printed) {
       return as("gpu_memory", "the GPU is out of memory: the code's arrays are too large, or other programs hold it");
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
       return as("gpu_fault", "the kernel needs more registers or shared memory than a block can have");
+    case CUDA_ERROR_INVALID_CLUSTER_SIZE:
+      return as("gpu_fault", "this GPU cannot hold a cluster of that many blocks");
     case CUDA_ERROR_INVALID_VALUE:
       return as("gpu_fault", "the driver refused the kernel: its local or shared arrays may be too large");
     case CUDA_ERROR_ECC_UNCORRECTABLE:

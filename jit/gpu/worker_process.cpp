@@ -13,6 +13,7 @@
 
 #include "jit/gpu/driver.hpp"
 #include "jit/gpu/faults.hpp"
+#include "jit/gpu/launch_setup.hpp"
 #include "jit/process/sandbox.hpp"
 
 namespace opclock {
@@ -38,7 +39,15 @@ GpuJob job_from(const Message& message) {
                             .buffer_bytes = std::stoull(parts.at(5)),
                             .read_bytes = std::stoull(parts.at(6)),
                             .keeps_buffer = parts.at(7) == "keep",
-                            .input = parts.at(8)});
+                            .input = parts.at(8),
+                            .spare_bytes = std::stoull(parts.at(9)),
+                            .rows = static_cast<unsigned>(std::stoul(parts.at(10))),
+                            .cluster = static_cast<unsigned>(std::stoul(parts.at(11))),
+                            .shared_bytes = static_cast<unsigned>(std::stoul(parts.at(12))),
+                            .fills_gpu = parts.at(13) == "fill",
+                            .tensor_maps = unpack(parts.at(14)).value()});
+    for (std::size_t at = 15; at < parts.size(); at += 2)
+      job.launches.back().arrays.push_back({std::stoull(parts[at]), parts.at(at + 1)});
   }
   return job;
 }
@@ -87,7 +96,8 @@ class Printed {
 /// Runs jobs in the current context. After an error the process is killed, which frees whatever the job held.
 class Runner {
  public:
-  Runner(const Driver& driver, const Channel& daemon) : driver_(driver), daemon_(daemon) {
+  Runner(const Driver& driver, const Channel& daemon, int sm_count)
+      : driver_(driver), daemon_(daemon), sm_count_(static_cast<unsigned>(sm_count)) {
     driver.check(driver.CtxGetLimit(&stack_bytes_, CU_LIMIT_STACK_SIZE), "reading the stack size");
     resize_buffer(usual_buffer_bytes);
   }
@@ -107,7 +117,7 @@ class Runner {
     }
     daemon_.send({"loaded"});
     for (std::size_t i = 0; i < kernels.size(); ++i) {
-      std::string bytes = run(kernels[i], job.launches[i]);
+      std::string bytes = run(modules[job.launches[i].module], kernels[i], job.launches[i]);
       if (printed_.take().size() == max_printed_bytes) {
         return std::unexpected(Error{"gpu_output", std::format("the kernel's printf calls wrote more than {} KB: "
                                                                "the code is evaluated many thousands of times",
@@ -122,17 +132,19 @@ class Runner {
   }
 
  private:
-  std::string run(CUfunction kernel, const Launch& launch) {
-    const std::size_t cleared_bytes = launch.keeps_buffer ? 0 : std::max(launch.buffer_bytes, launch.read_bytes);
+  std::string run(CUmodule module, CUfunction kernel, const Launch& launch) {
+    const std::size_t cleared_bytes =
+        launch.keeps_buffer ? 0 : std::max(launch.buffer_bytes - launch.spare_bytes, launch.read_bytes);
     if (cleared_bytes > 0) driver_.check(driver_.MemsetD8(buffer_, 0, cleared_bytes), "clearing the buffer");
     if (!launch.input.empty())
       driver_.check(driver_.MemcpyHtoD(buffer_, launch.input.data(), launch.input.size()), "filling the buffer");
     std::string arguments = launch.arguments;
     arguments.resize(max_argument_bytes);
     std::array<void*, 2> parameters{&buffer_, arguments.data()};
-    driver_.check(
-        driver_.LaunchKernel(kernel, launch.blocks, 1, 1, launch.threads, 1, 1, 0, nullptr, parameters.data(), nullptr),
-        "launching the kernel");
+    const unsigned blocks = set_up_launch(driver_, module, kernel, launch, buffer_, sm_count_);
+    driver_.check(driver_.LaunchKernel(kernel, blocks, launch.rows, 1, launch.threads, 1, 1, launch.shared_bytes,
+                                       nullptr, parameters.data(), nullptr),
+                  "launching the kernel");
     driver_.check(driver_.CtxSynchronize(), "running the kernel");
     std::string bytes(launch.read_bytes, '\0');
     if (!bytes.empty()) driver_.check(driver_.MemcpyDtoH(bytes.data(), buffer_, bytes.size()), "reading the results");
@@ -158,6 +170,7 @@ class Runner {
 
   const Driver& driver_;
   const Channel& daemon_;
+  unsigned sm_count_;
   Printed printed_;
   CUdeviceptr buffer_ = 0;
   std::size_t buffer_bytes_ = 0;
@@ -169,16 +182,30 @@ class Runner {
 Message to_message(const GpuJob& job) {
   Message message{pack(job.modules)};
   for (const Launch& launch : job.launches) {
-    message.push_back(pack({std::to_string(launch.module), launch.kernel, std::to_string(launch.blocks),
-                            std::to_string(launch.threads), launch.arguments, std::to_string(launch.buffer_bytes),
-                            std::to_string(launch.read_bytes), launch.keeps_buffer ? "keep" : "", launch.input}));
+    Message parts{std::to_string(launch.module),
+                  launch.kernel,
+                  std::to_string(launch.blocks),
+                  std::to_string(launch.threads),
+                  launch.arguments,
+                  std::to_string(launch.buffer_bytes),
+                  std::to_string(launch.read_bytes),
+                  launch.keeps_buffer ? "keep" : "",
+                  launch.input,
+                  std::to_string(launch.spare_bytes),
+                  std::to_string(launch.rows),
+                  std::to_string(launch.cluster),
+                  std::to_string(launch.shared_bytes),
+                  launch.fills_gpu ? "fill" : "",
+                  pack(launch.tensor_maps)};
+    for (const auto& [offset, source] : launch.arrays) parts.insert(parts.end(), {std::to_string(offset), source});
+    message.push_back(pack(parts));
   }
   return message;
 }
 
 GpuInfo gpu_info_from(std::string_view packed) {
   const Message parts = unpack(packed).value();
-  return {parts.at(0), parts.at(1), parts.at(2), std::stoi(parts.at(3)), parts.at(4)};
+  return {parts.at(0), parts.at(1), parts.at(2), std::stoi(parts.at(3)), parts.at(4), std::stoi(parts.at(5))};
 }
 
 void run_gpu_worker(const Channel& daemon) {
@@ -194,14 +221,15 @@ void run_gpu_worker(const Channel& daemon) {
   const std::vector<GpuInfo> gpus = driver.start();
   Message ready{"ready"};
   for (const GpuInfo& gpu : gpus) {
-    ready.push_back(pack({gpu.name, gpu.uuid, gpu.arch, std::to_string(gpu.sm_count), gpu.driver}));
+    ready.push_back(
+        pack({gpu.name, gpu.uuid, gpu.arch, std::to_string(gpu.sm_count), gpu.driver, std::to_string(gpu.l2_bytes)}));
   }
   daemon.send(ready);
 
   const auto chosen = std::ranges::find(gpus, daemon.receive().value().at(0), &GpuInfo::uuid);
   if (chosen == gpus.end()) throw std::runtime_error("the driver no longer lists this GPU");
   driver.open(static_cast<int>(chosen - gpus.begin()));
-  Runner runner(driver, daemon);
+  Runner runner(driver, daemon, chosen->sm_count);
   daemon.send({"ready"});
 
   while (const auto message = daemon.receive()) {

@@ -11,6 +11,9 @@ namespace {
 /// Long enough that reading the clock costs 0.1%, and a small part of a turn on a shared GPU.
 constexpr unsigned sample_cycles = 100'000;
 constexpr unsigned samples_wanted = 7;
+/// Blocks start up to a microsecond apart.
+constexpr unsigned whole_gpu_sample_cycles = 400'000;
+constexpr unsigned whole_gpu_samples = 5;
 constexpr unsigned attempts = 5;
 /// Samples longer than this may all be disturbed alike, so the clock kernel must find the GPU idle as well.
 constexpr double long_sample_cycles = 1'500'000;
@@ -19,10 +22,19 @@ constexpr unsigned long long longest_idle_gap_ns = 200'000;
 /// Modules with more data than this are loaded one at a time.
 constexpr std::uint64_t large_module_bytes = 32ULL << 20U;
 
+/// An SM holds at most this many threads, and registers.
+constexpr unsigned sm_threads = 2048;
+constexpr unsigned sm_registers = 65536;
+constexpr unsigned sweepers_for_each_sm = 4;
+constexpr std::size_t page_bytes = 4096;
+constexpr unsigned least_warm_cycles = 1'000'000;
+
+std::size_t in_pages(std::size_t bytes) { return (bytes + page_bytes - 1) / page_bytes * page_bytes; }
+
 /// A pointer chase warms up for as long as it takes to miss L1 once on each sector, within bounds.
 unsigned warm_cycles(std::uint64_t data_bytes) {
   constexpr std::uint64_t cycles_per_byte = 10;
-  return static_cast<unsigned>(std::clamp<std::uint64_t>(data_bytes * cycles_per_byte, 1'000'000, 100'000'000));
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(data_bytes * cycles_per_byte, least_warm_cycles, 100'000'000));
 }
 
 /// A number for GpuJob::writer that no other run has.
@@ -44,8 +56,14 @@ std::optional<Timing> timing_from(const Trial& trial, const protocol::Buffer& bu
   for (unsigned loop = 0; loop < trial.loops; ++loop) {
     const auto summary = summarise(trip_times(buffer.passes, loop, trial.loops), trial.arguments.samples / 2 + 1);
     if (!summary) return std::nullopt;
-    timing.push_back(*summary);
+    timing.cycles.push_back(*summary);
   }
+  if (!trial.fills_gpu && trial.blocks == 1) return timing;
+  timing.ns =
+      summarise(trip_times(buffer.passes, trial.loops - 1, trial.loops, Unit::ns), trial.arguments.samples / 2 + 1);
+  if (!timing.ns || buffer.blocks_on_sm == 0) return std::nullopt;
+  timing.blocks = buffer.blocks;
+  timing.blocks_on_sm = buffer.blocks_on_sm;
   return timing;
 }
 
@@ -55,12 +73,20 @@ protocol::Arguments usual_arguments(const Evaluation& evaluation) {
   protocol::Arguments arguments;
   arguments.target_cycles = sample_cycles;
   arguments.samples = samples_wanted;
-  arguments.setup_in_each_block = evaluation.shared_bytes > 0 ? 1 : 0;
-  if (evaluation.snippet().fed && evaluation.reference.uses_global_memory) {
-    arguments.warm_cycles = warm_cycles(evaluation.global_bytes);
+  arguments.setup_in_each_block = evaluation.shared_bytes > 0 || dynamic_shared_bytes(evaluation) > 0 ? 1 : 0;
+  if (evaluation.moves_through_memory()) {
+    arguments.warm_cycles = evaluation.snippet().fed ? warm_cycles(evaluation.global_bytes) : least_warm_cycles;
     // Which loads miss varies along the chain, so each sample needs many.
     arguments.target_cycles *= 4;
   }
+  return arguments;
+}
+
+protocol::Arguments whole_gpu_arguments(const Evaluation& evaluation) {
+  protocol::Arguments arguments = usual_arguments(evaluation);
+  arguments.target_cycles = whole_gpu_sample_cycles;
+  arguments.samples = whole_gpu_samples;
+  arguments.warm_cycles = 0;
   return arguments;
 }
 
@@ -74,7 +100,63 @@ Bench::Bench(GpuPool& pool, GpuInfo gpu, JobControl control, const Evaluation& e
 
 Trial Bench::trial(const Candidate& candidate) const {
   const Layout& layout = candidate.layout();
-  return {&candidate.cubin, layout.threads, usual_arguments(evaluation_), static_cast<unsigned>(layout.loops.size())};
+  const bool fills_gpu = layout.figure == Figure::throughput && evaluation_.launch().same_blocks;
+  return {.cubin = &candidate.cubin,
+          .threads = candidate.threads,
+          .arguments = fills_gpu ? whole_gpu_arguments(evaluation_) : usual_arguments(evaluation_),
+          .loops = static_cast<unsigned>(layout.loops.size()),
+          .blocks = evaluation_.launch().cluster,
+          .fills_gpu = fills_gpu,
+          .placement = candidate.has_movable_arrays ? std::optional(0U) : std::nullopt};
+}
+
+Trial Bench::once(const std::string& cubin) const {
+  return {.cubin = &cubin, .threads = evaluation_.launch().threads, .blocks = evaluation_.launch().cluster};
+}
+
+Launch Bench::launch_for(Trial trial, bool is_first) const {
+  const auto sm_count = static_cast<unsigned>(gpu_.sm_count);
+  const std::size_t row = row_bytes(evaluation_.module());
+  Launch launch{.kernel = std::string(kernel_name),
+                .blocks = trial.blocks,
+                .threads = trial.threads,
+                .read_bytes = slot_offset(0) + row,
+                .input = trial.rows.empty() ? "" : std::string(slot_offset(0), '\0') + trial.rows,
+                .fills_gpu = trial.fills_gpu};
+  if (trial.cubin != &clock_cubin_) {
+    launch.cluster = evaluation_.launch().cluster;
+    launch.shared_bytes = dynamic_shared_bytes(evaluation_);
+    launch.tensor_maps = evaluation_.features().data.tensor_maps;
+  }
+  if (trial.fills_gpu) {
+    const auto words = static_cast<unsigned>(std::ranges::count(evaluation_.module().words, true, &Word::is_read));
+    const unsigned on_sm =
+        std::max(std::min(sm_threads, sm_registers / (words + 1)) / std::max(trial.threads, 32U), 1U);
+    launch.blocks = on_sm * sm_count / launch.cluster * launch.cluster;
+  }
+  // After the slots come the arrays, with room to move, and then what the sweepers read.
+  std::size_t cleared = launch.buffer_bytes = slot_offset(0) + row * launch.blocks * launch.threads;
+  if (trial.placement) {
+    const std::vector<GlobalArray>& arrays = evaluation_.features().data.arrays;
+    std::size_t end = in_pages(launch.buffer_bytes);
+    for (const GlobalArray& array : arrays) {
+      launch.arrays.push_back(
+          {end + protocol::placement_offset(*trial.placement), array.is_initialised ? array.name : ""});
+      end += in_pages(array.bytes);
+    }
+    launch.buffer_bytes = end + protocol::placement_offset(protocol::max_placements);
+    if (is_first || writes() || std::ranges::any_of(arrays, &GlobalArray::is_initialised))
+      cleared = launch.buffer_bytes;
+  }
+  if (trial.sweeps_l2) {
+    launch.rows = 1 + sweepers_for_each_sm * sm_count;
+    trial.arguments.sweep_offset = static_cast<unsigned>(in_pages(launch.buffer_bytes));
+    trial.arguments.sweep_bytes = static_cast<unsigned>(in_pages(3UZ * gpu_.l2_bytes));
+    launch.buffer_bytes = std::size_t{trial.arguments.sweep_offset} + trial.arguments.sweep_bytes;
+  }
+  launch.spare_bytes = launch.buffer_bytes - cleared;
+  launch.arguments.assign(reinterpret_cast<const char*>(&trial.arguments), sizeof trial.arguments);
+  return launch;
 }
 
 GpuResult Bench::run(GpuJob job) {
@@ -93,17 +175,9 @@ std::expected<std::vector<Readings>, Error> Bench::launch(const std::vector<Tria
         loaded.push_back(next->cubin);
         job.modules.push_back(*next->cubin);
       }
-      const auto module = static_cast<std::size_t>(std::ranges::find(loaded, next->cubin) - loaded.begin());
-      const std::string arguments(reinterpret_cast<const char*>(&next->arguments), sizeof next->arguments);
-      const std::size_t row = row_bytes(evaluation_.module());
-      job.launches.push_back({.module = module,
-                              .kernel = std::string(kernel_name),
-                              .blocks = next->blocks,
-                              .threads = next->threads,
-                              .arguments = arguments,
-                              .buffer_bytes = slot_offset(0) + row * next->blocks * next->threads,
-                              .read_bytes = slot_offset(0) + row,
-                              .input = next->rows.empty() ? "" : std::string(slot_offset(0), '\0') + next->rows});
+      const bool is_first = job.launches.empty() || job.launches.back().arrays.empty();
+      job.launches.push_back(launch_for(*next, is_first));
+      job.launches.back().module = static_cast<std::size_t>(std::ranges::find(loaded, next->cubin) - loaded.begin());
     }
     const GpuResult result = pool_.run(gpu_.uuid, job, control_);
     if (!result) return std::unexpected(result.error());
@@ -132,8 +206,7 @@ std::expected<std::vector<std::optional<Timing>>, Error> Bench::time(const std::
       const protocol::Buffer& buffer = (*buffers)[at].buffer;
       const std::optional<Timing>& timing = timings[open[at]] = timing_from(round[at], buffer);
       if (!timing) continue;
-      const double cycles_per_unit = round[at].blocks > 1 ? clock_mhz_.value_or(0) / 1000 : 1;
-      if (timing->back().median * final_trips(buffer.passes) * cycles_per_unit > long_sample_cycles)
+      if (timing->cycles.back().median * final_trips(buffer.passes) > long_sample_cycles)
         long_running.push_back(open[at]);
     }
     if (!long_running.empty()) {

@@ -20,6 +20,12 @@ struct Trial {
   unsigned blocks = 1;
   /// The slots of the first threads, for `arguments.given_operand`.
   std::string rows;
+  /// In place of `blocks`, as many as run at once.
+  bool fills_gpu = false;
+  /// Where the arrays lie, for a kernel whose arrays can move.
+  std::optional<unsigned> placement;
+  /// More blocks come along, which empty L2 when the script says.
+  bool sweeps_l2 = false;
 };
 
 /// What a launch left in the buffer.
@@ -29,8 +35,14 @@ struct Readings {
   std::vector<std::uint64_t> row;
 };
 
-/// The time for one trip of each of a kernel's loops: cycles, or nanoseconds if it ran in several blocks.
-using Timing = std::vector<Summary>;
+struct Timing {
+  /// For one trip of each of a kernel's loops.
+  std::vector<Summary> cycles;
+  /// For one trip of the last on all SMs, if the launch was for the whole GPU.
+  std::optional<Summary> ns;
+  unsigned blocks = 1;
+  unsigned blocks_on_sm = 1;
+};
 
 /// A GPU, as one run uses it.
 class Bench {
@@ -44,6 +56,9 @@ class Bench {
   /// A trial of a candidate, with samples of the usual length and number.
   [[nodiscard]] Trial trial(const Candidate& candidate) const;
 
+  /// A trial of a kernel that evaluates once.
+  [[nodiscard]] Trial once(const std::string& cubin) const;
+
   /// Runs a job of other kernels as part of this run.
   GpuResult run(GpuJob job);
   /// Whether the user's code can store to global memory.
@@ -55,6 +70,9 @@ class Bench {
   std::expected<std::vector<std::optional<Timing>>, Error> time(const std::vector<Trial>& trials);
 
  private:
+  /// `is_first` in its job, with a buffer that holds what others left.
+  [[nodiscard]] Launch launch_for(Trial trial, bool is_first) const;
+
   GpuPool& pool_;
   GpuInfo gpu_;
   JobControl control_;
@@ -64,7 +82,8 @@ class Bench {
   std::optional<double> clock_mhz_;
 };
 
-/// For samples of the usual length and number.
+/// For samples of the usual length and number, in one block or cluster; and on the whole GPU.
 protocol::Arguments usual_arguments(const Evaluation& evaluation);
+protocol::Arguments whole_gpu_arguments(const Evaluation& evaluation);
 
 }  // namespace opclock

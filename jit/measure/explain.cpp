@@ -54,8 +54,11 @@ std::expected<std::vector<result::ParallelismPoint>, Error> measure_parallelism(
   for (const Candidate& candidate : build_rounds(tools, evaluation, {round})) {
     if (!candidate.proof) continue;
     std::vector<Trial> trials;
-    for (unsigned threads = 32; threads <= layout.threads; threads *= 2)
-      trials.emplace_back(bench.trial(candidate)).threads = threads;
+    for (unsigned threads = 32; threads <= candidate.threads; threads *= 2) {
+      Trial& trial = trials.emplace_back(bench.trial(candidate));
+      trial.threads = threads;
+      trial.fills_gpu = false;
+    }
     const auto timings = bench.time(trials);
     if (!timings) return std::unexpected(timings.error());
     for (std::size_t at = 0; at < trials.size(); ++at) {

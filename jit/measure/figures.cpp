@@ -6,47 +6,52 @@
 namespace opclock {
 namespace {
 
-constexpr double whole_gpu_sample_ns = 250'000;
 /// A loop's branch cancels between two loops to within this; in a lone loop it is all there.
 constexpr double cancelled_branch_cycles = 2;
 constexpr double branch_cycles = 16;
-/// On an H100, an access to L2 takes up to 130 cycles more or less than the mean, as its address lies: for an atomic,
-/// from 288 to 546 about a mean of 405.
-constexpr double placement_cycles = 145;
-constexpr double greatest_placement_share = 0.45;
 constexpr unsigned schedulers = 4;
 
-/// SMs share L2 and DRAM, so a rate that involves them is measured on all at once instead of multiplied up.
-std::optional<double> measure_whole_gpu(Bench& bench, const Candidate& candidate) {
-  Trial trial = bench.trial(candidate);
-  trial.blocks = static_cast<unsigned>(bench.gpu().sm_count);
-  trial.arguments.target_cycles = trial.arguments.warm_cycles = 0;
-  trial.arguments.samples = 3;
-  // Blocks cannot size the loop among themselves. Short trips are mostly overhead, so the guess takes two goes.
-  for (int sizing = 2;; --sizing) {
-    const auto timings = bench.time({trial});
-    const std::optional<Timing> timing = timings ? timings->front() : std::nullopt;
-    if (!timing) return std::nullopt;
-    const double trip_ns = timing->back().median;
-    const double wanted_trips = std::min(whole_gpu_sample_ns / trip_ns, 1e6);
-    if (sizing == 0 || wanted_trips < 2.0 * trial.arguments.trips)
-      return 1e9 * trial.blocks * trial.threads * candidate.copies() / trip_ns;
-    trial.arguments.trips = static_cast<unsigned>(wanted_trips);
-  }
+double evaluations_per_second(const Candidate& candidate, const Timing& timing) {
+  return 1e9 * timing.blocks * candidate.threads * candidate.copies() / timing.ns.value_or(Summary()).median;
 }
 
-/// The accesses of one evaluation that L1 cannot serve, though each evaluation uses the same addresses.
-unsigned accesses_past_l1(const Candidate& candidate) {
+/// SMs share L2 and DRAM, so a rate that involves them is measured on all at once instead of multiplied up.
+std::optional<double> measure_whole_gpu(Bench& bench, const Evaluation& evaluation, const Candidate& candidate) {
+  Trial trial = bench.trial(candidate);
+  trial.blocks = static_cast<unsigned>(bench.gpu().sm_count);
+  trial.arguments = whole_gpu_arguments(evaluation);
+  const auto timings = bench.time({trial});
+  const std::optional<Timing> timing = timings ? timings->front() : std::nullopt;
+  return timing && timing->ns ? std::optional(evaluations_per_second(candidate, *timing)) : std::nullopt;
+}
+
+/// Where warps share a scheduler, one's links can hide behind another's work, or queue behind its links.
+double crowding_cycles(const Candidate& candidate, double offset) {
+  const unsigned warps = (candidate.threads + 32 * schedulers - 1) / (32 * schedulers);
+  if (warps == 1 || offset == 0) return 0;
   const TimedLoop& loop = candidate.loops.back();
-  return static_cast<unsigned>(std::ranges::count_if(candidate.proof->copy, [&](NodeId id) {
-    const Instruction& instruction = loop.instruction(id);
-    const bool may_hit_l1 = instruction.info.op_class == OpClass::load && !instruction.has("GPU") &&
-                            !(instruction.has("SYS") && instruction.has("STRONG")) && !instruction.has("NA");
-    return instruction.reaches_global_memory() && !may_hit_l1 && !instruction.has("CTA");
-  }));
+  const auto links = std::ranges::count_if(loop.trip, [&](NodeId id) { return loop.facts[id].is_between; });
+  return std::max(offset, static_cast<double>(links) * warps / candidate.copies() - offset);
 }
 
 }  // namespace
+
+unsigned accesses_past_l1(const Candidate& candidate, bool only_reads) {
+  const TimedLoop& loop = candidate.loops.back();
+  return static_cast<unsigned>(std::ranges::count_if(candidate.proof->copy, [&](NodeId id) {
+    const Instruction& instruction = loop.instruction(id);
+    const bool may_hit_l1 = (instruction.info.op_class == OpClass::load || instruction.opcode == "LDGSTS") &&
+                            !instruction.has("GPU") && !(instruction.has("SYS") && instruction.has("STRONG")) &&
+                            !instruction.has("NA") && !instruction.has("BYPASS");
+    return (only_reads ? instruction.reads_global_memory() : instruction.reaches_global_memory()) && !may_hit_l1 &&
+           !instruction.has("CTA");
+  }));
+}
+
+double harness_share(const Candidate& candidate, unsigned threads, double trip_cycles) {
+  // Each of the harness's instructions takes a scheduler's turn, and the loop's test and its taken branch a second.
+  return (candidate.proof->overhead.back() + 1.0) * std::max(1U, threads / 32 / schedulers) / trip_cycles;
+}
 
 LatencyFormula latency_formula(const Candidate& candidate) {
   const bool has_two = candidate.loops.size() > 1;
@@ -55,9 +60,10 @@ LatencyFormula latency_formula(const Candidate& candidate) {
   const double scale = 1.0 / (candidate.copies() - (has_two ? candidate.layout().loops.front().copies() : 0));
   const std::vector<unsigned>& overhead = candidate.proof->overhead;
   const double strays = std::abs(static_cast<double>(overhead.back()) - (has_two ? overhead.front() : 0));
-  return {
-      scale, scale * (longer.cycles - shorter.cycles),
-      scale * ((has_two ? cancelled_branch_cycles : branch_cycles) + 2 * strays) + longer.doubt / candidate.copies()};
+  const double offset = scale * (longer.cycles - shorter.cycles);
+  return {scale, offset,
+          scale * ((has_two ? cancelled_branch_cycles : branch_cycles) + 2 * strays) +
+              longer.doubt / candidate.copies() + crowding_cycles(candidate, offset)};
 }
 
 std::optional<double> estimate_cycles(const Candidate& candidate) {
@@ -75,7 +81,7 @@ std::optional<Measured> latency_from(const Candidate& candidate, const std::opti
   const LatencyFormula formula = latency_formula(candidate);
   Measured measured{.candidate = &candidate};
   std::vector<double> trip_cycles;
-  for (const Summary& trip : *timing) {
+  for (const Summary& trip : timing->cycles) {
     trip_cycles.push_back(trip.median);
     measured.spread += trip.range;
     measured.samples += trip.kept;
@@ -84,23 +90,22 @@ std::optional<Measured> latency_from(const Candidate& candidate, const std::opti
   measured.value = formula(trip_cycles);
   if (measured.value <= 0) return std::nullopt;
   measured.spread *= formula.scale / measured.value;
-  measured.margin = formula.margin / measured.value +
-                    std::min(greatest_placement_share, accesses_past_l1(candidate) * placement_cycles / measured.value);
+  measured.margin = formula.margin / measured.value;
   return measured;
 }
 
 std::optional<Measured> throughput_from(const Candidate& candidate, unsigned threads,
                                         const std::optional<Timing>& timing) {
   if (!timing) return std::nullopt;
-  const Summary& trip = timing->back();
-  // Each of the harness's instructions takes a scheduler's turn, and the loop's test and its taken branch a second.
-  const double harness_cycles = (candidate.proof->overhead.back() + 1.0) * std::max(1U, threads / 32 / schedulers);
+  const Summary& trip = timing->cycles.back();
+  threads *= timing->blocks_on_sm;
   return Measured{threads * candidate.copies() / trip.median,
                   trip.range / trip.median,
-                  harness_cycles / trip.median,
+                  harness_share(candidate, threads, trip.median),
                   trip.kept,
                   trip.dropped,
-                  &candidate};
+                  &candidate,
+                  threads};
 }
 
 std::expected<Figures, Error> measure_figures(Bench& bench, const Evaluation& evaluation, const Candidate* latency,
@@ -120,11 +125,14 @@ std::expected<Figures, Error> measure_figures(Bench& bench, const Evaluation& ev
     const auto rate = throughput_from(*throughputs[at], trials[at].threads, (*timings)[at]);
     // Without one candidate the best of the rest could be well short of the true rate.
     if (!rate) return Figures{figures.latency};
-    if (!figures.throughput || rate->value > figures.throughput->value) figures.throughput = rate;
+    if (figures.throughput && rate->value <= figures.throughput->value) continue;
+    figures.throughput = rate;
+    if (const auto& timing = (*timings)[at]; timing && trials[at].fills_gpu)
+      figures.per_second = evaluations_per_second(*throughputs[at], *timing);
   }
-  if (figures.throughput) {
+  if (figures.throughput && !figures.per_second) {
     figures.per_second = evaluation.reference.uses_global_memory
-                             ? measure_whole_gpu(bench, *figures.throughput->candidate)
+                             ? measure_whole_gpu(bench, evaluation, *figures.throughput->candidate)
                              : figures.throughput->value * bench.gpu().sm_count * *mhz * 1e6;
   }
   return figures;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "jit/measure/bench.hpp"
+#include "jit/measure/script.hpp"
 
 namespace opclock {
 
@@ -17,6 +17,11 @@ struct Measured {
   unsigned samples = 0;
   unsigned dropped = 0;
   const Candidate* candidate = nullptr;
+  /// For a throughput: on the SM, in all of its blocks.
+  unsigned threads = 0;
+  /// Where it comes from a script and not from the usual passes; and, over placements, how it varied.
+  std::optional<Script> script;
+  std::optional<Distribution> range;
 };
 
 /// A figure is missing if it had no candidate, or if it never ran undisturbed.
@@ -26,6 +31,12 @@ struct Figures {
   /// Evaluations on the whole GPU.
   std::optional<double> per_second;
 };
+
+/// The accesses of one evaluation that L1 cannot serve: all of them, or those that bring data back.
+unsigned accesses_past_l1(const Candidate& candidate, bool only_reads);
+
+/// The share of the time of a trip that the harness's instructions may have taken.
+double harness_share(const Candidate& candidate, unsigned threads, double trip_cycles);
 
 /// A latency from the times of a candidate's trips: `scale` x (long - short) - `offset`. With one loop, short is 0.
 struct LatencyFormula {

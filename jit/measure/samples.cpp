@@ -36,13 +36,19 @@ unsigned final_trips(std::span<const protocol::Pass> passes) {
   return trips;
 }
 
-std::vector<double> trip_times(std::span<const protocol::Pass> passes, unsigned loop, unsigned loops) {
+double duration_of(const protocol::Pass& pass, Unit unit) {
+  const auto [start, end] =
+      unit == Unit::cycles ? std::pair(pass.start, pass.end) : std::pair(pass.start_ns, pass.end_ns);
+  return end > start ? static_cast<double>(end - start) : 0;
+}
+
+std::vector<double> trip_times(std::span<const protocol::Pass> passes, unsigned loop, unsigned loops, Unit unit) {
   const unsigned trips = final_trips(passes);
   std::vector<double> times;
   for (std::size_t at = loop; at < passes.size(); at += loops) {
     const protocol::Pass& pass = passes[at];
     if (pass.counts == 0 || pass.trips != trips || trips == 0) continue;
-    times.push_back(pass.end > pass.start ? static_cast<double>(pass.end - pass.start) / trips : 0);
+    times.push_back(duration_of(pass, unit) / trips);
   }
   return times;
 }

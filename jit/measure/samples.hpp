@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -21,9 +22,15 @@ struct Summary {
 /// rest. Nothing unless at least `least` samples, and more than half, are left without those.
 std::optional<Summary> summarise(std::vector<double> samples, unsigned least);
 
+enum class Unit : std::uint8_t { cycles, ns };
+
+/// How long a pass took; 0 if it never ran.
+double duration_of(const protocol::Pass& pass, Unit unit = Unit::cycles);
+
 /// The time for one trip of one of `loops`, in each pass that counts. A disturbed pass may have counted before the loop
 /// had its full length, so only passes of the greatest length are taken.
-std::vector<double> trip_times(std::span<const protocol::Pass> passes, unsigned loop = 0, unsigned loops = 1);
+std::vector<double> trip_times(std::span<const protocol::Pass> passes, unsigned loop = 0, unsigned loops = 1,
+                               Unit unit = Unit::cycles);
 
 /// The trip count of those passes.
 unsigned final_trips(std::span<const protocol::Pass> passes);

@@ -20,7 +20,7 @@ Trial probe(Trial trial, const PtxModule& module, unsigned operand, const Value&
   trial.arguments.given_operand = operand;
   std::vector<std::uint64_t> row(row_bytes(module) / protocol::slot_bytes);
   for (std::size_t at = 0; const unsigned word : module.words_of(operand)) row[word_slot(word)] = value[at++].bits;
-  for (unsigned thread = 0; thread < trial.threads; ++thread)
+  for (unsigned thread = 0; thread < trial.threads * trial.blocks; ++thread)
     trial.rows.append(reinterpret_cast<const char*>(row.data()), row_bytes(module));
   return trial;
 }

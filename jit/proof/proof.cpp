@@ -251,12 +251,12 @@ std::expected<Counts, std::string> evaluation_in(std::span<const TimedLoop> loop
   return each;
 }
 
-/// The instructions that always run, of those that are not the work's or a link's.
+/// The instructions that always run among the work, of those that are not the work's.
 unsigned others_in(const TimedLoop& loop, bool with_harness) {
   return static_cast<unsigned>(std::ranges::count_if(loop.trip, [&](NodeId id) {
     const NodeFacts& facts = loop.facts[id];
-    const bool is_other =
-        facts.role == Role::filler || facts.role == Role::invariant || (with_harness && facts.role == Role::harness);
+    const bool is_other = facts.role == Role::filler || facts.role == Role::invariant ||
+                          (with_harness && (facts.role == Role::harness || facts.role == Role::link));
     return is_other && loop.instruction(id).opcode != "NOP" && loop.always_runs(id) && !facts.is_between;
   }));
 }

@@ -91,6 +91,7 @@ Reference make_reference(TimedLoop loop, const PtxModule& module, OperandMask ch
     if (!node.in_subroutine()) ++reference.inline_work;
     reference.has_fixed_time &= has_fixed_time(*node.instruction);
     reference.uses_global_memory |= node.instruction->reaches_global_memory();
+    reference.reads_global_memory |= node.instruction->reads_global_memory();
     reference.feeds_all &= reference.loop.facts[id].origins;
   }
   reference.has_fixed_time &= reference.is_straight;
@@ -141,7 +142,8 @@ bool writes_global_memory(const TimedLoop& loop, bool with_setup) {
     if (!with_setup && !loop.facts[id].in_trip) continue;
     const Instruction& instruction = loop.instruction(id);
     const bool only_reads = instruction.info.op_class == OpClass::load || instruction.opcode == "MEMBAR" ||
-                            instruction.opcode == "CCTL" || instruction.opcode == "LDGSTS";
+                            instruction.opcode == "CCTL" ||
+                            (instruction.reads_global_memory() && instruction.info.op_class != OpClass::atomic);
     if (instruction.reaches_global_memory() && !only_reads && !loop.facts[id].uses_buffer) return true;
   }
   return false;

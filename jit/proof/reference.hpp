@@ -35,6 +35,7 @@ struct Reference {
   bool has_fixed_time = true;
   /// It reaches memory that all SMs share.
   bool uses_global_memory = false;
+  bool reads_global_memory = false;
   /// The operands that all of the work depends on.
   OperandMask feeds_all = 0;
 

@@ -7,9 +7,6 @@
 namespace opclock {
 namespace {
 
-/// Stands among the origins for an effect, whose result is new each time.
-constexpr OperandMask from_effect = OperandMask{1} << protocol::result_index;
-
 bool is_data(const Source& source) { return source.use.id < local_memory; }
 
 /// It loads a register that its subroutine saved. The data flow gives it the saved value's sources, and no address.
@@ -66,6 +63,8 @@ class Roles {
     NodeSet from_parameter(graph_.size());
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const Instruction& instruction = loop_.instruction(id);
+      // The harness starts no bulk copy, and the guarded writes that lead to one hide nothing that came before.
+      if (instruction.info.pipe == "tma") continue;
       const auto address = is_restore(graph_[id]) ? std::nullopt : instruction.address_operand();
       const bool is_derived = std::ranges::any_of(graph_[id].sources, [&](const Source& source) {
         return from_parameter[source.node] && is_data(source) && (!address || source.use.operand == address);
@@ -210,6 +209,21 @@ class Roles {
                                [&](const Source& source) { return source.use.operand != 1 || opaque_[source.node]; });
   }
 
+  /// The user's code never sees the opaque selector, so such a PRMT is a link wherever it lies.
+  [[nodiscard]] bool selects_by_opaque(NodeId id) const {
+    return loop_.instruction(id).opcode == "PRMT" && std::ranges::any_of(graph_[id].sources, [&](const Source& source) {
+             return source.use.operand == 2 && opaque_[source.node];
+           });
+  }
+
+  /// From sm_90 on, an address in shared memory holds the block's rank in its cluster. ptxas reads that anew wherever
+  /// it likes, under the user's branches too.
+  [[nodiscard]] bool makes_shared_base(NodeId id) const {
+    const auto reads_rank = [&](NodeId node) { return loop_.instruction(node).text.ends_with("SR_CgaCtaId"); };
+    return reads_rank(id) || (loop_.instruction(id).info.name == "LEA" && facts_[id].data_origins == 0 &&
+                              std::ranges::any_of(graph_[id].sources, reads_rank, &Source::node));
+  }
+
   [[nodiscard]] bool is_volatile_load(NodeId id) const {
     const Instruction& instruction = loop_.instruction(id);
     return instruction.info.op_class == OpClass::load && (instruction.has("STRONG") || instruction.has("MMIO"));
@@ -225,7 +239,7 @@ class Roles {
 
   [[nodiscard]] bool is_filler(NodeId id) const {
     const Instruction& instruction = loop_.instruction(id);
-    if (instruction.opcode == "NOP" || instruction.opcode == "YIELD") return true;
+    if (instruction.does_nothing() || instruction.opcode == "YIELD") return true;
     if (instruction.opcode == "BRA") return graph_[id].next.size() <= 1 && instruction.operands.size() == 1;
     if (instruction.info.op_class != OpClass::move || instruction.scheduling.write_barrier) return false;
     // By itself a guarded move picks a value. Among branches or other guarded work it only puts one where paths meet.
@@ -237,7 +251,7 @@ class Roles {
   [[nodiscard]] Role role_of(NodeId id, OperandMask varying) const {
     const NodeFacts& facts = facts_[id];
     const Instruction& instruction = loop_.instruction(id);
-    const bool may_link = facts.is_between || !facts.in_trip;
+    const bool may_link = facts.is_between || !facts.in_trip || selects_by_opaque(id);
     if (instruction.opcode == "PMTRIG" &&
         immediate(instruction.operands.at(0)) >= std::to_underlying(Fence::loop_start))
       return Role::fence;
@@ -250,6 +264,7 @@ class Roles {
                             [&](const Source& source) { return loop_.is(source.node, Role::link); }))
       return Role::link;
     if (is_filler(id)) return Role::filler;
+    if (makes_shared_base(id)) return Role::invariant;
     const bool is_under_control = !facts.controllers.empty() || (facts.in_trip && graph_[id].in_subroutine());
     const bool is_work =
         (facts.origins & varying) != 0 || is_under_control || instruction.info.op_class == OpClass::control;

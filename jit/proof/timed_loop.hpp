@@ -40,6 +40,9 @@ enum class Role : std::uint8_t {
   work,
 };
 
+/// Stands among the origins for an effect, whose result is new each time.
+inline constexpr OperandMask from_effect = OperandMask{1} << protocol::result_index;
+
 struct NodeFacts {
   Role role = Role::invariant;
   /// The operands that reach it as data; and those, with the ones that decide whether it runs.

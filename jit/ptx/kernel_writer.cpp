@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <ranges>
 #include <utility>
 
 #include "jit/source/source_text.hpp"
@@ -13,7 +14,7 @@ using protocol::Arguments;
 using protocol::WordType;
 
 /// A template, with the numbers that the host and the kernels agree on.
-std::string fill(std::string_view name, std::map<std::string_view, SourceText> values) {
+std::string fill(std::string_view name, std::map<std::string_view, SourceText> values = {}) {
   for (const auto& [key, number] : std::initializer_list<std::pair<std::string_view, std::size_t>>{
            {"arguments_bytes", sizeof(Arguments)},
            {"trips", offsetof(Arguments, trips)},
@@ -22,7 +23,16 @@ std::string fill(std::string_view name, std::map<std::string_view, SourceText> v
            {"warm_cycles", offsetof(Arguments, warm_cycles)},
            {"setup_in_each_block", offsetof(Arguments, setup_in_each_block)},
            {"pass_bytes", sizeof(protocol::Pass)},
-           {"max_passes", protocol::max_passes},
+           {"passes", offsetof(Arguments, passes)},
+           {"sweep_offset", offsetof(Arguments, sweep_offset)},
+           {"sweep_bytes", offsetof(Arguments, sweep_bytes)},
+           {"script_bits", offsetof(Arguments, script)},
+           {"began", offsetof(protocol::Buffer, began)},
+           {"blocks", offsetof(protocol::Buffer, blocks)},
+           {"first_sm", offsetof(protocol::Buffer, first_sm)},
+           {"blocks_on_sm", offsetof(protocol::Buffer, blocks_on_sm)},
+           {"sweep_wanted", offsetof(protocol::Buffer, sweep_wanted)},
+           {"sweeps_done", offsetof(protocol::Buffer, sweeps_done)},
            {"clock", offsetof(protocol::Buffer, clock)},
            {"longest_gap_ns", offsetof(protocol::Buffer, longest_gap_ns)},
            {"arrivals", offsetof(protocol::Buffer, arrivals)},
@@ -68,9 +78,16 @@ void KernelWriter::loop(const std::function<void()>& write_trip, const std::func
   write_trip();
   add("sub.u32 %o_left, %o_left, 1;\nsetp.ne.u32 %o_test, %o_left, 0;\n@%o_test bra.uni {};", head);
   fence(Fence::loop_end, number);
+  await_async_work();
   if (write_tail) write_tail();
   text_ = outer;
   loops_.push_back(std::move(text));
+}
+
+void KernelWriter::await_async_work() {
+  if (features_.has_wgmma) add("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;");
+  if (features_.has_async_copy) add("cp.async.wait_all;");
+  if (features_.has_bulk_group) add("cp.async.bulk.commit_group;\ncp.async.bulk.wait_group 0;");
 }
 
 void KernelWriter::fence(Fence fence, unsigned number) {
@@ -197,6 +214,27 @@ void KernelWriter::link(const PtxValue& word, WordType type, std::span<const Ptx
     add("cvt.{0}32.{1} {2}, {2};", from[0], from, word.name);
 }
 
+void KernelWriter::draw(const Pieces& draws, const PtxValues& operands) {
+  if (draws.empty()) return;
+  draws_ = true;
+  add("{{");
+  paste(draws, [&](const Piece& piece) {
+    if (piece.kind == Piece::Kind::random) {
+      // The generator's high bits are its good ones.
+      add("mad.lo.u32 %o_random, %o_random, 747796405, %o_stream;\nshr.u32 %o_a, %o_random, 15;");
+      add("xor.b32 %o_a, %o_a, %o_random;\nmov.b64 {}, {{%o_a, %o_random}};", piece.value.name);
+      return;
+    }
+    const PtxValue& word = operands[piece.index];
+    if (word.bits < 32 || piece.value.bits != word.bits) return;
+    const PtxValues parts = registers_of(word);
+    for (const auto& [part, drawn] : std::views::zip(parts, registers_of(piece.value)))
+      add("prmt.b32 {0}, {0}, {1}, %o_take;", part.name, drawn.name);
+    if (word.bits == 64) add("mov.b64 {}, {{{}, {}}};", word.name, parts[0].name, parts[1].name);
+  });
+  add("}}");
+}
+
 std::string KernelWriter::prepare() {
   std::string text;
   std::string* const outer = std::exchange(text_, &text);
@@ -214,10 +252,12 @@ std::string KernelWriter::prepare() {
   add("{{");
   paste(module_.prepare, [&](const Piece& piece) {
     if (piece.kind == Piece::Kind::runs_setup)
-      add("{} {}, {};", options_.whole_gpu ? "selp.b32" : "mov.b32", piece.value.name,
-          options_.whole_gpu ? "1, 0, %o_setup" : "1");
-    if (piece.kind == Piece::Kind::barrier)
-      add("{}", options_.whole_gpu ? fill("meet_blocks", {{"pass", std::string("-1")}}) : "bar.sync 0;");
+      add("{} {}, {};", has_several_blocks() ? "selp.b32" : "mov.b32", piece.value.name,
+          has_several_blocks() ? "1, 0, %o_setup" : "1");
+    // Asynchronous work reads shared memory by another route than the setup wrote it.
+    if (piece.kind == Piece::Kind::barrier && (features_.has_wgmma || features_.has_bulk_copy))
+      add("fence.proxy.async;");
+    if (piece.kind == Piece::Kind::barrier) add("{}", has_several_blocks() ? fill("meet_blocks") : "bar.sync 0;");
     if (piece.kind == Piece::Kind::output && (module_.words[piece.index].is_read || options_.shows_values))
       initialise(piece.index, piece.value);
   });
@@ -226,8 +266,18 @@ std::string KernelWriter::prepare() {
     const Word& word = module_.words[at];
     if (!word.special.empty() && (options_.changing & operand_bit(word.operand)) != 0) initialise(at, {word.special});
   }
+  for (const GlobalArray& array : options_.warms_l2 ? features_.data.arrays : std::vector<GlobalArray>())
+    text += fill("warm_l2", {{"array", array.name}, {"bytes", std::to_string(array.bytes)}});
   text_ = outer;
   return text;
+}
+
+std::string KernelWriter::bounds() const {
+  // Unless it knows that one block will do, ptxas saves registers by leaving loop-invariant work in the loop.
+  const std::string registers = options_.registers ? std::format(".maxnreg {}", *options_.registers)
+                                                   : std::format(".maxntid {}\n.minnctapersm 1", options_.threads);
+  if (options_.cluster == 1) return registers;
+  return std::format("{}\n.explicitcluster\n.reqnctapercluster {}, 1, 1", registers, options_.cluster);
 }
 
 std::string KernelWriter::kernel(const std::string& body) {
@@ -236,21 +286,23 @@ std::string KernelWriter::kernel(const std::string& body) {
   paste(module_.head, [](const Piece&) {});
   const std::string preparing = prepare();
   text_ = places_.data();
-  // Unless it knows that one block will do, ptxas saves registers by leaving loop-invariant work in the loop.
-  const std::string bounds = options_.registers ? std::format(".maxnreg {}", *options_.registers)
-                                                : std::format(".maxntid {}\n.minnctapersm 1", options_.threads);
   return fill("kernel", {{"module", head},
-                         {"bounds", bounds},
+                         {"bounds", bounds()},
+                         {"entry", (has_several_blocks() ? fill("grid_entry") : "") +
+                                       (options_.takes_script ? fill("script_entry") : "")},
                          {"registers", std::to_string(registers_ + 1)},
                          {"row_bytes", std::to_string(row_bytes(module_))},
                          {"frame", module_.frame},
                          {"prepare", preparing},
-                         {"body", text_at(Place::before) + body + text_at(Place::after)},
+                         {"body", (draws_ ? fill("seed") : "") + text_at(Place::before) + body + text_at(Place::after)},
                          {"rare", text_at(Place::rare)},
                          {"debug", options_.has_line_table ? module_.debug : ""}});
 }
 
-std::string KernelWriter::plain_kernel() { return kernel("mov.u32 %o_left, %o_trips;\n" + loops_.at(0)); }
+std::string KernelWriter::plain_kernel() {
+  // No block of a cluster may leave while another can still reach its shared memory.
+  return kernel("mov.u32 %o_left, %o_trips;\n" + loops_.at(0) + (has_several_blocks() ? fill("meet_blocks") : ""));
+}
 
 std::string KernelWriter::timed_kernel() {
   // Before sm_90, ptxas checks at each shuffle that the warp has not split, unless it sees that lanes share the count.
@@ -262,11 +314,14 @@ std::string KernelWriter::timed_kernel() {
                          loops_.at(1));
   }
   timed += std::format("pmevent.mask {:#x};", std::to_underlying(Fence::order));
-  return kernel(fill(
-      "passes", {{"loops", std::to_string(loops_.size())},
-                 {"blocks", std::string(options_.whole_gpu ? "%nctaid.x" : "1")},
-                 {"meet_blocks", options_.whole_gpu ? fill("meet_blocks", {{"pass", std::string("%o_index")}}) : ""},
-                 {"timed", timed}}));
+  const std::string pass =
+      fill(has_several_blocks() ? "pass_of_grid" : "pass_of_block",
+           {{"timed", timed}, {"meet_blocks", fill("meet_blocks")}, {"pass_length", fill("pass_length")}});
+  const std::string again = options_.repeats_setup ? "@%o_test bra.uni $o_setup_again;" : "";
+  return kernel(fill("passes", {{"loops", std::to_string(loops_.size())},
+                                {"script", options_.takes_script ? fill("script_step", {{"setup_again", again}}) : ""},
+                                {"pass", pass},
+                                {"recorder", std::string(has_several_blocks() ? "@%o_on_sm" : "")}}));
 }
 
 std::string clock_kernel(std::string_view target) { return fill("clock", {{"target", target}}); }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "jit/ptx/features.hpp"
 #include "jit/ptx/layout.hpp"
 
 namespace opclock {
@@ -16,14 +17,21 @@ namespace opclock {
 using PtxValues = std::vector<PtxValue>;
 
 struct KernelOptions {
+  /// The most in a block.
   unsigned threads = 32;
+  unsigned cluster = 1;
   /// The most registers for a thread, where the request limits them.
   std::optional<unsigned> registers;
   /// The operands that are loaded anew, linked or fed. The indexes are read from their special registers unless they
   /// are among these.
   OperandMask changing = 0;
-  /// It may be launched with a block for each SM.
+  /// It may be launched with as many blocks as run at once.
   bool whole_gpu = false;
+  /// It follows `Arguments::script`, and perhaps the step that runs the setup again.
+  bool takes_script = false;
+  bool repeats_setup = false;
+  /// It reads all of the arrays once, after the setup.
+  bool warms_l2 = false;
   /// It lets the host fill an operand's slots.
   bool takes_given_operand = false;
   /// It fills the slots of all words, for the host to read.
@@ -37,7 +45,8 @@ class KernelWriter {
   /// Where lines go: ahead of all passes, after all passes, or out of line.
   enum class Place : std::uint8_t { before, after, rare };
 
-  KernelWriter(const PtxModule& module, const KernelOptions& options) : module_(module), options_(options) {}
+  KernelWriter(const PtxModule& module, const Features& features, const KernelOptions& options)
+      : module_(module), features_(features), options_(options) {}
   KernelWriter(const KernelWriter&) = delete;
 
   template <class... Args>
@@ -46,7 +55,8 @@ class KernelWriter {
     text_->push_back('\n');
   }
   void at(Place place, const std::function<void()>& write);
-  /// Adds a loop, with what is to follow it before the clock is read. With two, passes take them in turn.
+  /// Adds a loop, with what is to follow it before the clock is read, once its asynchronous work is complete. With
+  /// two, passes take them in turn.
   void loop(const std::function<void()>& write_trip, const std::function<void()>& write_tail = {});
   void fence(Fence fence, unsigned number = 0);
 
@@ -73,6 +83,8 @@ class KernelWriter {
   /// Makes `word` a value that ptxas has not seen, by one PRMT for each register that keeps its bits but waits for
   /// `after`. ptxas cannot merge a PRMT with the user's logic, as it would a LOP3.
   void link(const PtxValue& word, protocol::WordType type, std::span<const PtxValue> after);
+  /// Gives the words that `draws` make new random values, by one PRMT for each register.
+  void draw(const Pieces& draws, const PtxValues& operands);
   /// The 32-bit registers that stand for a result in a link.
   PtxValues registers_of(const PtxValue& result);
 
@@ -83,17 +95,22 @@ class KernelWriter {
 
  private:
   void paste(const Pieces& pieces, const std::function<void(const Piece&)>& fill);
+  void await_async_work();
+  [[nodiscard]] bool has_several_blocks() const { return options_.whole_gpu || options_.cluster > 1; }
   std::string prepare();
+  [[nodiscard]] std::string bounds() const;
   std::string kernel(const std::string& body);
   std::string& text_at(Place place) { return places_.at(static_cast<std::size_t>(place)); }
 
   const PtxModule& module_;
+  const Features& features_;
   KernelOptions options_;
   std::array<std::string, 3> places_;
   std::vector<std::string> loops_;
   std::string* text_ = places_.data();
   unsigned registers_ = 0;
   unsigned labels_ = 0;
+  bool draws_ = false;
 };
 
 /// The kernel that reads the SM's clock. `target` is a module's.

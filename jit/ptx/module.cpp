@@ -5,7 +5,10 @@
 #include <format>
 #include <map>
 #include <ranges>
+#include <set>
 #include <span>
+
+#include "jit/ptx/statements.hpp"
 
 namespace opclock {
 namespace {
@@ -170,6 +173,7 @@ class Parser {
     read_body(evaluation, module_.evaluation, &Parser::add_evaluation_mark);
     if (ends_ != 1) return std::nullopt;
     finish_evaluation();
+    find_accumulators();
     read_body(prepare, module_.prepare, &Parser::add_prepare_mark);
     return std::move(module_);
   }
@@ -257,8 +261,21 @@ class Parser {
     }
   }
 
+  void find_accumulators() {
+    std::set<std::string> names;
+    for (const Statement& statement : statements_of(module_.evaluation)) {
+      if (statement.opcode.starts_with("wgmma.mma_async") && !statement.operands.empty())
+        names.merge(registers_in(statement.operands[0]));
+    }
+    for (const Piece& piece : module_.evaluation) {
+      if (piece.kind == Piece::Kind::output && names.contains(piece.value.name))
+        module_.accumulators.push_back(piece.index);
+    }
+  }
+
   void add_prepare_mark(const Mark& mark) {
     if (mark.what == "setup") module_.prepare.push_back({Piece::Kind::runs_setup, {std::string(mark.value)}});
+    if (mark.what == "random") module_.prepare.push_back({Piece::Kind::random, {std::string(mark.value), 64}});
     if (mark.what == "barrier") module_.prepare.push_back({Piece::Kind::barrier});
     if (mark.what == "out" && prepared_ < inputs_.size()) {
       const unsigned bits = std::max(bits_of(mark.type), mark.type == WordType::boolean ? 32U : 0U);

@@ -34,6 +34,9 @@ struct Word {
 /// The size of the register that holds a word of this type in the user's code.
 unsigned bits_of(protocol::WordType type);
 
+/// How many general registers a value of that size takes.
+inline unsigned registers_for(unsigned bits) { return bits / 64 + (bits > 1 ? 1 : 0); }
+
 /// A word of the returned value, or of an operand after the evaluation.
 struct Output {
   unsigned operand = 0;
@@ -45,9 +48,9 @@ struct Output {
 
 /// Some lines of PTX, or a place among them that the kernel's writer fills.
 struct Piece {
-  enum class Kind : std::uint8_t { text, location, input, output, runs_setup, barrier };
+  enum class Kind : std::uint8_t { text, location, input, output, runs_setup, barrier, random };
   Kind kind = Kind::text;
-  /// The lines; or the register that takes an input or holds an output.
+  /// The lines; or the register that takes an input, or that holds an output or random bits.
   PtxValue value;
   /// The input's word. The output's result, or in `prepare` its word.
   unsigned index = 0;
@@ -73,6 +76,8 @@ struct PtxModule {
   std::vector<unsigned> results;
   std::vector<Output> outputs;
   OperandMask constants = 0;
+  /// The results that a wgmma leaves in its accumulators.
+  std::vector<unsigned> accumulators;
 
   /// The words of an operand, and its outputs or those of `protocol::result_index`, in order.
   [[nodiscard]] std::vector<unsigned> words_of(unsigned operand) const;

@@ -117,13 +117,20 @@ void note_pitfalls(const Evaluation& evaluation, std::vector<Note>& notes) {
   }
 }
 
+std::string_view addresses_in_words(const Evaluation& evaluation) {
+  if (!evaluation.draws.empty()) return "Each evaluation draws its random indexes anew. ";
+  if (evaluation.moves_through_memory() || !evaluation.reference.reads_global_memory) return "";
+  return "Each evaluation uses the same addresses, so loads hit the nearest cache that may hold them; carry or feed "
+         "moves them. ";
+}
+
 void note_memory(const Evaluation& evaluation, std::vector<Note>& notes) {
   const TimedLoop& loop = evaluation.reference.loop;
   const auto has = [&](std::string_view start) {
     return any_work(
         loop, [&](const Instruction& instruction, const NodeFacts&) { return instruction.opcode.starts_with(start); });
   };
-  if (!evaluation.snippet().has_setup && has("LDS") && !has("STS")) {
+  if (!evaluation.snippet().has_setup && has("LDS") && !has("STS") && !evaluation.features().is_asynchronous()) {
     notes.emplace_back("shared_unwritten",
                        "No setup fills the shared data, so the values that are read are arbitrary. The loads are real, "
                        "and are timed.");
@@ -131,13 +138,45 @@ void note_memory(const Evaluation& evaluation, std::vector<Note>& notes) {
   const auto always_global = [](const Instruction& instruction, const NodeFacts& facts) {
     return facts.controllers.empty() && instruction.reaches_global_memory();
   };
-  if (any_work(loop, always_global)) {
-    const bool repeats = !evaluation.snippet().fed && has("LD");
-    notes.emplace_back("global_memory", std::format("{}The rate for each SM is with the other SMs idle; the rate for "
-                                                    "the whole GPU is measured with all of them running.",
-                                                    repeats ? "Each evaluation uses the same addresses, so loads hit "
-                                                              "the nearest cache that may hold them; feed moves them. "
-                                                            : ""));
+  if (any_work(loop, always_global) &&
+      (evaluation.launch().cluster == 1 || !evaluation.features().data.arrays.empty())) {
+    notes.emplace_back(
+        "global_memory",
+        std::format("{}{}", addresses_in_words(evaluation),
+                    evaluation.launch().same_blocks
+                        ? "Both rates are measured with all SMs running."
+                        : "The rate for each SM is with the other SMs idle; the rate for the whole GPU is measured "
+                          "with all of them running."));
+  }
+}
+
+void note_launch(const Evaluation& evaluation, std::vector<Note>& notes) {
+  const LaunchShape& launch = evaluation.launch();
+  if (launch.is_guess) {
+    notes.emplace_back(
+        "threads_guessed",
+        std::format("The code depends on the block's size but does not say what that must be, so blocks "
+                    "of {} threads were taken. Set threads (--threads) to the size that it is written for.",
+                    launch.threads));
+  }
+  if (evaluation.features().has_dynamic_shared && !launch.shared_bytes) {
+    notes.emplace_back("shared_bytes_guessed",
+                       std::format("The extern __shared__ array was given all that a block can have, {} bytes, which "
+                                   "leaves room for one block on an SM. Set shared_bytes (--shared-bytes) to its size.",
+                                   dynamic_shared_bytes(evaluation)));
+  }
+  OperandMask unasked = 0;
+  for (const auto [word, result, kind] : evaluation.carries)
+    unasked |= kind == Carry::Kind::own ? 0 : operand_bit(evaluation.module().words[word].operand);
+  if ((unasked &= ~evaluation.snippet().carried) != 0) {
+    notes.emplace_back("carried", std::format("Each evaluation starts from what the one before left in {}, as the "
+                                              "accumulators of wgmma and the phase of an mbarrier must.",
+                                              operand_names(evaluation.snippet(), unasked)));
+  }
+  if (evaluation.features().has_tcgen05) {
+    notes.emplace_back("not_proved",
+                       "The proof does not know what tcgen05 instructions read and write, so the code "
+                       "is listed but not timed.");
   }
 }
 
@@ -165,6 +204,7 @@ std::vector<Note> notes_on_code(const Evaluation& evaluation) {
   if (evaluation.reference.work.empty()) return notes;
   note_pitfalls(evaluation, notes);
   note_memory(evaluation, notes);
+  note_launch(evaluation, notes);
   return notes;
 }
 
@@ -178,9 +218,8 @@ std::vector<Note> notes_on_kernels(Figure figure, const std::vector<Candidate>& 
   }
   std::vector<Note> notes;
   if (figure == Figure::latency && !chosen->experiment->is_dependent()) {
-    notes.emplace_back(
-        "back_to_back",
-        "No result waits for an operand, so the latency is the time between back-to-back evaluations in one warp.");
+    notes.emplace_back("back_to_back",
+                       "No result waits for an operand, so the latency is the time between back-to-back evaluations.");
   }
   if (chosen->proof->differs) {
     notes.emplace_back("timed_code_differs",

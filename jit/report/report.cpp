@@ -8,6 +8,7 @@
 #include "jit/report/listing.hpp"
 #include "jit/report/notes.hpp"
 #include "jit/report/pipes.hpp"
+#include "jit/report/rates.hpp"
 #include "jit/report/rounding.hpp"
 #include "jit/report/standalone.hpp"
 
@@ -19,7 +20,7 @@ result::Kernel kernel_entry(const Candidate& candidate) {
           .role = std::string(name_of(candidate.layout().figure)),
           .shape = std::string(candidate.experiment->shape()),
           .copies = candidate.copies(),
-          .threads = candidate.layout().threads,
+          .threads = candidate.threads,
           .accepted = candidate.proof.has_value(),
           .reason = candidate.proof ? std::nullopt : std::optional(candidate.proof.error()),
           .sass = candidate.code ? kernel_listing(*candidate.code) : ""};
@@ -38,6 +39,14 @@ Figure with_samples(Figure figure, const Measured& measured) {
 std::optional<result::Sass> own_listing(const Candidate& candidate) {
   if (!candidate.proof->differs) return std::nullopt;
   return evaluation_listing(candidate.loops.back(), candidate.proof->copy);
+}
+
+result::Range range_of(const Distribution& places) {
+  return {hundredths(places.low), hundredths(places.high), places.kept};
+}
+
+std::optional<double> product(std::optional<double> per_second, std::optional<double> each) {
+  return per_second && each ? std::optional(significant(*per_second * *each, 4)) : std::nullopt;
 }
 
 /// Whether the code wrote an operand, even if with the value that it had.
@@ -76,6 +85,9 @@ void Report::add_evaluation(const Request& request, const Evaluation& evaluation
   const Reference& reference = evaluation.reference;
   for (const std::string& name : evaluation.snippet().assumed)
     result.assumed_operands.push_back(request.type + " " + name);
+  const LaunchShape& launch = evaluation.launch();
+  result.arch = evaluation.program->arch;
+  result.launch = {launch.threads, launch.cluster, dynamic_shared_bytes(evaluation), launch.same_blocks};
   result.sass = evaluation_listing(reference.loop, reference.copy, find_source_lines(evaluation));
   note(notes_on_code(evaluation));
   artifacts.ptx = evaluation.program->ptx;
@@ -92,7 +104,7 @@ void Report::add_kernels(const Evaluation& evaluation, const std::vector<Candida
   std::ranges::transform(latencies, std::back_inserter(artifacts.kernels), kernel_entry);
   std::ranges::transform(throughputs, std::back_inserter(artifacts.kernels), kernel_entry);
   const Candidate* latency = best_of(latencies);
-  add_standalone(artifacts, evaluation, latency, usable(throughputs));
+  add_standalone(artifacts, evaluation, latency, usable(throughputs), {});
   expects_latency_ = latency != nullptr;
   expects_throughput_ = best_of(throughputs) != nullptr;
   note(notes_on_kernels(Figure::latency, latencies));
@@ -133,6 +145,7 @@ void Report::add_figures(const Figures& figures, std::optional<double> clock_mhz
         with_samples(result::Latency{.cycles = hundredths(figures.latency->value),
                                      .ns = ns_for(figures.latency->value),
                                      .kind = candidate.experiment->is_dependent() ? "dependent" : "back_to_back",
+                                     .range = figures.latency->range.transform(range_of),
                                      .sass = own_listing(candidate)},
                      *figures.latency);
   }
@@ -142,12 +155,15 @@ void Report::add_figures(const Figures& figures, std::optional<double> clock_mhz
     // However long the harness's instructions are, the rate cannot have been above what the pipe allows.
     if (result.bound)
       rate.margin = std::min(rate.margin, std::abs(result.bound->limit_per_cycle_per_sm / rate.value - 1));
-    result.throughput = with_samples(result::Throughput{.per_cycle_per_sm = significant(rate.value, 5),
-                                                        .per_second = figures.per_second.transform(
-                                                            [](double count) { return significant(count, 4); }),
-                                                        .threads = rate.candidate->layout().threads,
-                                                        .sass = own_listing(*rate.candidate)},
-                                     rate);
+    result.throughput = with_samples(
+        result::Throughput{
+            .per_cycle_per_sm = significant(rate.value, 5),
+            .per_second = figures.per_second.transform([](double count) { return significant(count, 4); }),
+            .threads = rate.threads,
+            .flops_per_second = product(figures.per_second, flops_in(*rate.candidate)),
+            .bytes_per_second = product(figures.per_second, bytes_in(*rate.candidate)),
+            .sass = own_listing(*rate.candidate)},
+        rate);
   }
   if ((expects_latency_ && !figures.latency) || (expects_throughput_ && !figures.per_second)) {
     note({{"disturbed",
@@ -156,8 +172,33 @@ void Report::add_figures(const Figures& figures, std::optional<double> clock_mhz
   }
 }
 
+void Report::add_copied_bytes(double bytes) {
+  if (result.throughput) result.throughput->bytes_per_second = product(result.throughput->per_second, bytes);
+}
+
+void Report::add_ladder(const Ladder& ladder) {
+  const auto level = [&](const std::optional<Distribution>& latency, bool varies) {
+    return latency.transform([&](const Distribution& places) {
+      return result::LevelLatency{hundredths(places.mean), ns_for(places.mean),
+                                  varies ? std::optional(range_of(places)) : std::nullopt};
+    });
+  };
+  result.memory = {std::string(ladder.served_by), level(ladder.l1, false), level(ladder.l2, ladder.has_placements),
+                   level(ladder.dram, ladder.has_placements)};
+}
+
+void Report::add_later_latency(double cycles, const Figures& figures, double clock_mhz) {
+  result.clock_mhz = significant(clock_mhz, 5);
+  result.value_cases = {{"later", "the data", "as the code leaves it", hundredths(cycles), ns_for(cycles)}};
+  const bool lacks_rate = std::exchange(expects_throughput_, false) && !figures.throughput;
+  note({{"data_changes",
+         std::format("The code changes its own data, and later evaluations take {:.0f} cycles. The figures are for the "
+                     "data that the setup made{}.",
+                     cycles, lacks_rate ? ", which does not last long enough to take a throughput" : "")}});
+}
+
 void Report::add_value_cases(const Evaluation& evaluation, const std::vector<ValueCase>& cases) {
-  std::vector<result::ValueCase>& listed = result.value_cases.emplace();
+  std::vector<result::ValueCase>& listed = result.value_cases ? *result.value_cases : result.value_cases.emplace();
   for (const auto& [value_class, operand, value, cycles] : cases)
     listed.push_back({std::string(value_class), evaluation.snippet().operands.at(operand), value, hundredths(cycles),
                       ns_for(cycles)});

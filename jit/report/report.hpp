@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "jit/measure/memory.hpp"
 #include "jit/measure/value_cases.hpp"
 #include "jit/result/result.hpp"
 
@@ -29,6 +30,11 @@ class Report {
                    const std::vector<Candidate>& throughputs);
   void add_value(const Evaluation& evaluation, std::span<const std::uint64_t> row);
   void add_figures(const Figures& figures, std::optional<double> clock_mhz);
+  /// What the bulk copies of one thread's evaluation move, on average.
+  void add_copied_bytes(double bytes);
+  void add_ladder(const Ladder& ladder);
+  /// The latency once the code has changed its own data. It goes ahead of add_figures().
+  void add_later_latency(double cycles, const Figures& figures, double clock_mhz);
   void add_value_cases(const Evaluation& evaluation, const std::vector<ValueCase>& cases);
   void add_operand_latency(const Evaluation& evaluation, const std::map<unsigned, double>& latencies);
   void add_parallelism(std::vector<result::ParallelismPoint> points);

@@ -37,7 +37,9 @@ void refine_class(Instruction& instruction) {
     return at < operands.size() && (operands[at] == "RZ" || operands[at] == "-RZ");
   };
   OpcodeInfo& info = instruction.info;
-  if (info.name == "IMAD" && (instruction.has("WIDE") || instruction.has("HI"))) {
+  if (instruction.does_nothing()) {
+    info.op_class = OpClass::control;
+  } else if (info.name == "IMAD" && (instruction.has("WIDE") || instruction.has("HI"))) {
     info.op_class = OpClass::wide_multiply;
   } else if ((info.name == "IMAD" || info.name == "HFMA2") && is_zero(1) && is_zero(2) && !instruction.has("X")) {
     const bool negates =
@@ -85,7 +87,14 @@ bool Instruction::has(std::string_view modifier) const {
 bool Instruction::reaches_global_memory() const {
   static constexpr std::array<std::string_view, 13> opcodes{"LD",   "LDG",    "ST",     "STG",  "ATOM", "ATOMG", "RED",
                                                             "REDG", "LDGSTS", "MEMBAR", "CCTL", "TEX",  "TLD"};
-  return std::ranges::contains(opcodes, opcode) || info.op_class == OpClass::unknown || is_opaque_call();
+  const bool is_bulk = info.pipe == "tma" && info.op_class == OpClass::store && !modifiers.starts_with(".S.S");
+  return std::ranges::contains(opcodes, opcode) || is_bulk || info.op_class == OpClass::unknown || is_opaque_call();
+}
+
+bool Instruction::reads_global_memory() const {
+  if (opcode == "ATOM" || opcode == "ATOMG") return operands.size() > 1 && operands[1] != "RZ";
+  return reaches_global_memory() && (info.op_class == OpClass::load || opcode == "LDGSTS" || opcode == "UTMALDG" ||
+                                     (opcode == "UBLKCP" && modifiers.starts_with(".S.G")));
 }
 
 std::optional<unsigned> Instruction::target() const {

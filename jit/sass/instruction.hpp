@@ -42,6 +42,10 @@ struct Instruction {
   [[nodiscard]] bool has(std::string_view modifier) const;
   [[nodiscard]] bool is_local_access() const { return opcode == "LDL" || opcode == "STL"; }
   [[nodiscard]] bool reaches_global_memory() const;
+  /// It brings data from there, to a register or to shared memory.
+  [[nodiscard]] bool reads_global_memory() const;
+  /// It takes an issue slot, and no more: a NOP, or an instruction whose guard is always false.
+  [[nodiscard]] bool does_nothing() const { return opcode == "NOP" || guard == "!PT" || guard == "!UPT"; }
   /// A call through a pointer, or to a routine outside the cubin such as printf.
   [[nodiscard]] bool is_opaque_call() const { return opcode == "CALL" && !target(); }
   /// Where a direct branch or call goes.

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <ranges>
 
+#include "jit/sass/matrix_shape.hpp"
+
 namespace opclock {
 namespace {
 
@@ -55,16 +57,13 @@ std::size_t result_operands(const Instruction& instruction) {
   while (count < most && count + sources < operands.size() && is_predicate(operands[count])) ++count;
   const std::string_view name = instruction.info.name;
   const bool only_predicates = name.contains("SETP") || name == "PLOP3" || name == "FCHK" || name.starts_with("VOTE");
-  return std::min(count + (predicate_first && !only_predicates ? 1 : 0), operands.size());
+  const bool has_register =
+      predicate_first && !only_predicates && count < operands.size() && !operands[count].contains('[');
+  return count + (has_register ? 1 : 0);
 }
 
 unsigned matrix_width(const Instruction& instruction, std::size_t position) {
-  std::string shape =
-      instruction.modifiers.substr(std::min(instruction.modifiers.find_first_of("18"), instruction.modifiers.size()));
-  std::erase(shape, 'x');
-  const unsigned m = shape.starts_with("16") ? 16 : 8;
-  unsigned k = 0;
-  std::from_chars(shape.data() + std::min<std::size_t>(m == 16 ? 3 : 2, shape.size()), shape.data() + shape.size(), k);
+  const auto [m, n, k] = matrix_shape(instruction);
   const char kind = instruction.opcode[0];
   unsigned bits = kind == 'D' ? 64 : kind == 'H' ? 16 : kind == 'B' ? 1 : kind == 'O' ? 4 : 8;
   if (instruction.has("TF32")) bits = 32;
@@ -72,15 +71,13 @@ unsigned matrix_width(const Instruction& instruction, std::size_t position) {
   const unsigned sum_bits = kind == 'D' ? 64 : instruction.has("F16") && !instruction.has("F32") ? 16 : 32;
   constexpr unsigned warp_bits = 32 * 32;
   if (position == 1) return m * k * bits / warp_bits / (instruction.has("SP") ? 2 : 1);
-  if (position == 2) return 8 * k * bits / warp_bits;
-  return position <= 3 ? m * 8 * sum_bits / warp_bits : 1;
+  if (position == 2) return n * k * bits / warp_bits;
+  return position <= 3 ? m * n * sum_bits / warp_bits : 1;
 }
 
 /// In `HGMMA.64x128x16.F32 D, [A,] gdesc[...], C`, the four warps share D and C, and A if it is in registers.
 unsigned warpgroup_width(const Instruction& instruction, std::size_t position) {
-  const std::string_view shape = std::string_view(instruction.modifiers).substr(instruction.modifiers.find('x') + 1);
-  unsigned n = 0;
-  std::from_chars(shape.begin(), shape.end(), n);
+  const unsigned n = matrix_shape(instruction).n;
   const bool is_a = position == 1;
   const bool sums_halves = instruction.opcode != "IGMMA" && instruction.opcode != "BGMMA" && !instruction.has("F32");
   return is_a ? 4 : std::clamp(n / (sums_halves ? 4 : 2), 1U, 128U);
@@ -98,6 +95,16 @@ unsigned conversion_width(const Instruction& instruction, bool is_result) {
     wide = wide_integer;
   }
   return wide ? 2 : 1;
+}
+
+/// The registers in square brackets, of which asynchronous instructions take several in a row.
+unsigned bracket_width(const Instruction& instruction, std::size_t at) {
+  if (instruction.operands[at].starts_with("gdesc")) return 4;
+  if (instruction.info.pipe != "tma" || instruction.info.op_class != OpClass::store) return 1;
+  // A global address or a tensor map has two. An address in shared memory that is copied to has its mbarrier after it.
+  if (instruction.opcode.starts_with("UBLK")) return at == 1 && instruction.modifiers.find(".S", 1) == 2 ? 1 : 2;
+  const unsigned dimensions = instruction.modifiers.size() > 1 ? std::clamp(instruction.modifiers[1] - '0', 1, 5) : 1;
+  return at == 1 ? 2 : dimensions + (instruction.opcode == "UTMALDG" ? 2 : 1);
 }
 
 /// How many registers the operand takes, where `position` counts those operands that are no predicates.
@@ -121,6 +128,8 @@ unsigned operand_width(const Instruction& instruction, std::size_t position) {
     return instruction.modifiers.contains("1616") ? 2 * matrices : matrices;
   }
   if (name == "CS2R" || name == "CS2UR") return instruction.has("32") ? 1 : 2;
+  // An arrival answers with the barrier's state.
+  if (name == "SYNCS" && instruction.has("ARRIVE")) return position == 0 ? 2 : 1;
   if (name == "SHF" || name == "MUFU") return 1;
   if (name == "LEPC" || name == "FADD2" || name == "FMUL2" || name == "FFMA2") return position == 0 ? 2 : 1;
   if (instruction.has("256") || instruction.has("128") || instruction.has("F32x4")) return 4;
@@ -144,6 +153,7 @@ void add_memory(const Instruction& instruction, RegisterAccess& access) {
 
 RegisterAccess register_access(const Instruction& instruction) {
   RegisterAccess access;
+  if (instruction.does_nothing()) return access;
   each_register(instruction.guard, [&](Register id, bool) {
     access.guard = id;
     access.reads.push_back({id, no_operand});
@@ -153,11 +163,14 @@ RegisterAccess register_access(const Instruction& instruction) {
   std::size_t position = 0;
   for (std::size_t at = 0; at < std::min<std::size_t>(instruction.operands.size(), no_operand); ++at) {
     const std::string& operand = instruction.operands[at];
-    const unsigned width = operand.contains('[') ? 1 : operand_width(instruction, position);
+    const unsigned width =
+        operand.contains('[') ? bracket_width(instruction, at) : operand_width(instruction, position);
+    // With A in registers, only the second of the two descriptors is read.
+    const unsigned unread = operand.starts_with("gdesc") && at > 1 ? 2 : 0;
     if (at >= results || !is_predicate(operand)) ++position;
     each_register(operand, [&](Register first, bool is_pair) {
       const unsigned count = first >= first_predicate ? 1 : std::max(width, is_pair ? 2U : 1U);
-      for (Register id = first; id < std::min<unsigned>(first + count, local_memory); ++id) {
+      for (Register id = first + unread; id < std::min<unsigned>(first + count, local_memory); ++id) {
         if (at < results || (is_unknown && !operand.contains('['))) access.writes.push_back(id);
         if (at >= results || is_unknown) access.reads.push_back({id, static_cast<std::uint8_t>(at)});
       }

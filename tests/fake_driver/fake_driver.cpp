@@ -72,12 +72,15 @@ struct Module {
   std::map<std::string, Function> functions;
 };
 
+constexpr CUdeviceptr variables = CUdeviceptr{1} << 40;
+
 struct Context {
   int device = -1;
   bool current = false;
   /// As in the real driver, a fault shows at the next synchronisation and never goes away.
   CUresult fault = CUDA_SUCCESS;
   bool damaged = false;
+  unsigned shared_bytes = 0;
   std::map<CUdeviceptr, std::vector<char>> allocations;
 
   [[nodiscard]] CUresult state() const { return current ? fault : CUDA_ERROR_INVALID_CONTEXT; }
@@ -136,6 +139,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
   if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return give(value, gpu.capability / 10);
   if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) return give(value, gpu.capability % 10);
   if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) return give(value, gpu.sm_count);
+  if (attribute == CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) return give(value, 1 << 20);
   if (attribute == CU_DEVICE_ATTRIBUTE_MPS_ENABLED) return give(value, machine().numbers["mps"]);
   return CUDA_ERROR_INVALID_VALUE;
 }
@@ -171,6 +175,36 @@ CUresult cuModuleGetFunction(CUfunction* handle, CUmodule module_handle, const c
   return give(handle, reinterpret_cast<CUfunction>(&(module->functions[name] = {module, name})));
 }
 
+CUresult cuModuleGetGlobal(CUdeviceptr* address, std::size_t* bytes, CUmodule handle, const char* name) {
+  if (!reinterpret_cast<Module*>(handle)->cubin.contains(name)) return CUDA_ERROR_NOT_FOUND;
+  // All variables are one.
+  context.allocations[*address = variables].assign(*bytes = 1024, '\0');
+  return context.state();
+}
+
+CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute attribute, int value) {
+  if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) context.shared_bytes = value;
+  return context.state();
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* count, CUfunction, int threads, std::size_t) {
+  return give(count, 1024 / threads);
+}
+
+CUresult cuOccupancyMaxActiveClusters(int* count, CUfunction, const CUlaunchConfig* config) {
+  return give(count, machine().gpus.at(context.device).sm_count / static_cast<int>(config->gridDimX));
+}
+
+CUresult cuTensorMapEncodeTiled(CUtensorMap*, CUtensorMapDataType, cuuint32_t, void*, const cuuint64_t*,
+                                const cuuint64_t*, const cuuint32_t*, const cuuint32_t*, CUtensorMapInterleave,
+                                CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
+  return context.state();
+}
+
+CUresult cuMemcpyDtoD(CUdeviceptr, CUdeviceptr from, std::size_t bytes) {
+  return context.holds(from, bytes) ? context.state() : CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult cuMemAlloc(CUdeviceptr* start, std::size_t bytes) {
   if (bytes > std::size_t{2} << 30) return CUDA_ERROR_OUT_OF_MEMORY;
   static CUdeviceptr last = 0;
@@ -200,17 +234,21 @@ CUresult cuMemcpyHtoD(CUdeviceptr start, const void* host, std::size_t bytes) {
   return context.state();
 }
 
-CUresult cuLaunchKernel(CUfunction handle, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
-                        unsigned, CUstream, void** parameters, void**) {
+CUresult cuLaunchKernel(CUfunction handle, unsigned blocks, unsigned rows, unsigned, unsigned threads, unsigned,
+                        unsigned, unsigned shared_bytes, CUstream, void** parameters, void**) {
   if (context.state() != CUDA_SUCCESS) return context.state();
-  if (blocks == 0 || threads == 0 || threads > 1024) return CUDA_ERROR_INVALID_VALUE;
+  if (blocks == 0 || threads == 0 || threads > 1024 || shared_bytes > context.shared_bytes)
+    return CUDA_ERROR_INVALID_VALUE;
   Machine now = machine();
   std::this_thread::sleep_for(std::chrono::milliseconds(now.numbers["launch_ms"]));
   const auto* function = reinterpret_cast<Function*>(handle);
   std::vector<char>& buffer = context.allocations.at(*static_cast<CUdeviceptr*>(parameters[0]));
-  context.fault = now.gpus.at(context.device).broken ? CUDA_ERROR_ECC_UNCORRECTABLE
-                                                     : run_fake_kernel(function->module->cubin, function->name, blocks,
-                                                                       threads, buffer, parameters[1], context.damaged);
+  context.fault =
+      now.gpus.at(context.device).broken
+          ? CUDA_ERROR_ECC_UNCORRECTABLE
+          : run_fake_kernel(function->module->cubin, function->name,
+                            {blocks, rows, threads, static_cast<unsigned>(now.gpus.at(context.device).sm_count)},
+                            buffer, parameters[1], context.damaged);
   return CUDA_SUCCESS;
 }
 
@@ -220,7 +258,7 @@ CUresult cuGetProcAddress(const char* symbol, void** function, int version, cuui
   const std::map<std::string, std::pair<int, int>> revised{
       {"cuCtxSynchronize", {2000, 13000}}, {"cuDeviceGetUuid", {11040, 99999}}, {"cuMemAlloc", {3020, 99999}},
       {"cuMemFree", {3020, 99999}},        {"cuMemsetD8", {3020, 99999}},       {"cuMemcpyDtoH", {3020, 99999}},
-      {"cuMemcpyHtoD", {3020, 99999}}};
+      {"cuMemcpyHtoD", {3020, 99999}},     {"cuMemcpyDtoD", {3020, 99999}},     {"cuModuleGetGlobal", {3020, 99999}}};
   *function = nullptr;
   const auto range = revised.find(symbol);
   if (range != revised.end() && (version < range->second.first || version >= range->second.second)) return CUDA_SUCCESS;

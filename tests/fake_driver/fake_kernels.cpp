@@ -78,20 +78,36 @@ std::optional<Trip> trip_of(std::string_view code, unsigned loop) {
   return trip;
 }
 
+/// What a scripted pass takes longer: L2 is 250 cycles beyond L1, and DRAM 300 more. With `fake_drift`, an evaluation
+/// takes 100 cycles longer unless the setup has just run.
+long long extra_cycles(std::string_view cubin, unsigned step, unsigned trips, const Grid& grid) {
+  const unsigned action = step & protocol::setup_again;
+  if (cubin.contains("fake_drift")) return action == protocol::setup_again ? 0 : 100LL * trips * (1 + step % 2);
+  return action == 0 ? 0 : action == protocol::empty_l2 && grid.rows > 1 ? 550 : 250;
+}
+
 /// The kernel's loops take turns, on a 2 GHz GPU whose SMs issue four instructions a cycle.
-void write_passes(std::string_view code, unsigned blocks, unsigned threads, const protocol::Arguments& arguments,
+void write_passes(std::string_view cubin, std::string_view code, const Grid& grid, const protocol::Arguments& arguments,
                   protocol::Buffer& buffer) {
+  buffer.blocks = grid.blocks;
+  buffer.blocks_on_sm = (grid.blocks + grid.sm_count - 1) / grid.sm_count;
   std::vector<unsigned long long> trip_cycles;
   while (const auto trip = trip_of(code, static_cast<unsigned>(trip_cycles.size())))
-    trip_cycles.push_back(std::max({trip->stalls, trip->instructions * threads / 128, 1U}));
+    trip_cycles.push_back(std::max({trip->stalls, trip->instructions * grid.threads * buffer.blocks_on_sm / 128, 1U}));
   if (trip_cycles.empty()) return;
   const std::size_t loops = trip_cycles.size();
-  const unsigned cycles_per_unit = blocks > 1 ? 2 : 1;
   unsigned trips = std::max(arguments.trips, 1U);
-  while (trips * trip_cycles.front() / cycles_per_unit < arguments.target_cycles) trips *= 2;
-  for (std::size_t i = 0; i < std::min<std::size_t>((arguments.samples + 1) * loops, protocol::max_passes); ++i) {
-    const unsigned long long start = (i + 1ULL) << 32;
-    buffer.passes[i] = {start, start + trips * trip_cycles[i % loops] / cycles_per_unit, trips, i >= loops ? 1U : 0U};
+  while (trips * trip_cycles.front() < arguments.target_cycles) trips *= 2;
+  unsigned long long start = buffer.began = 1;
+  for (std::size_t i = 0; i < std::min<std::size_t>((arguments.samples + 1) * loops, arguments.passes); ++i) {
+    unsigned long long cycles = trips * trip_cycles[i % loops];
+    if (arguments.script != 0) {
+      const unsigned step = arguments.script >> 4 * i & 15;
+      trips = (step & protocol::many_trips) != 0 ? arguments.trips : 1;
+      cycles = trips * trip_cycles[step % 2 % loops] + extra_cycles(cubin, step, trips, grid);
+    }
+    buffer.passes[i] = {start, start + cycles, trips, i >= loops ? 1U : 0U, start, start + cycles / 2};
+    start += cycles;
   }
 }
 
@@ -127,8 +143,8 @@ std::string reach(const char* file, const char* listener) {
 
 }  // namespace
 
-CUresult run_fake_kernel(std::string_view cubin, std::string_view kernel, unsigned blocks, unsigned threads,
-                         std::span<char> buffer, const void* arguments, bool& damaged) {
+CUresult run_fake_kernel(std::string_view cubin, std::string_view kernel, Grid grid, std::span<char> buffer,
+                         const void* arguments, bool& damaged) {
   for (const auto& [word, fault] : faults) {
     if (cubin.contains(word)) return fault;
   }
@@ -161,7 +177,8 @@ CUresult run_fake_kernel(std::string_view cubin, std::string_view kernel, unsign
   if (given.samples == 0) {
     write_slots(buffer);
   } else {
-    write_passes(code_of(cubin, kernel), blocks, damaged ? 2 * threads : threads, given, readings);
+    if (damaged) grid.threads *= 2;
+    write_passes(cubin, code_of(cubin, kernel), grid, given, readings);
   }
   return CUDA_SUCCESS;
 }

@@ -5,7 +5,14 @@
 #include <span>
 #include <string_view>
 
+struct Grid {
+  unsigned blocks = 1;
+  unsigned rows = 1;
+  unsigned threads = 1;
+  unsigned sm_count = 1;
+};
+
 /// What a launch does in place of running `cubin`: the fault that a word in it asks for, or plausible readings.
 /// `damaged` belongs to the context, and once set spoils every reading.
-CUresult run_fake_kernel(std::string_view cubin, std::string_view kernel, unsigned blocks, unsigned threads,
-                         std::span<char> buffer, const void* arguments, bool& damaged);
+CUresult run_fake_kernel(std::string_view cubin, std::string_view kernel, Grid grid, std::span<char> buffer,
+                         const void* arguments, bool& damaged);
