@@ -4,3 +4,4 @@
 //
 // The run's kernels are at the end, as the PTX that opclock assembled and proved. Here the driver assembles them, and
 // nothing proves its code: with a driver of another CUDA version, the figures may differ.
+#pragma nv_diag_suppress declared_but_not_referenced
