@@ -5,11 +5,6 @@
 
 #include "protocol.h"
 
-#ifndef __cuda_cuda_h__
-struct alignas(128) CUtensorMap_st { unsigned long long opaque[16]; };
-typedef struct CUtensorMap_st CUtensorMap;
-#endif
-
 namespace opclock {
 
 template <class T> struct Extents {

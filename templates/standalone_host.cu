@@ -12,7 +12,7 @@ struct Timed {
   unsigned threads;
   /// One; or a short and a long one, whose difference cancels the loop's own time.
   unsigned loops;
-  /// Evaluations in one trip of the last loop.
+  /// Evaluations in one trip, or in that difference.
   unsigned copies;
   /// It runs in as many blocks as fit at once, and not in one block or cluster.
   bool fills_gpu;
@@ -38,8 +38,7 @@ struct Measurement {
   std::vector<std::string> tensor_maps;
   /// It has samples if the code reaches memory that all SMs share, so that their rates do not simply add up.
   protocol::Arguments whole_gpu;
-  /// One over the evaluations that the trips differ by, and what the harness adds to each, by its stall counts.
-  double latency_scale = 0;
+  /// What the harness adds to each evaluation of the latency, by its stall counts.
   double link_cycles = 0;
   std::vector<Timed> latency;
   /// Each gives a lower bound, so the best counts.
@@ -135,13 +134,18 @@ inline double median(std::vector<double> samples) {
 }
 
 /// The time for one trip of a loop: in cycles of the first block's SM, or in nanoseconds across all.
-inline double trip_time(const protocol::Buffer& readings, const Timed& timed, unsigned loop, bool in_ns = false) {
+inline double trip_time(const protocol::Buffer& readings, const Timed& timed, unsigned loop, bool in_ns) {
   std::vector<double> samples;
   for (unsigned at = loop; at < protocol::max_passes; at += timed.loops) {
     const protocol::Pass& pass = readings.passes[at];
     if (pass.counts) samples.push_back(double(in_ns ? pass.end_ns - pass.start_ns : pass.end - pass.start) / pass.trips);
   }
   return median(samples);
+}
+
+inline double time_of_copies(const protocol::Buffer& readings, const Timed& timed, bool in_ns = false) {
+  const double first = trip_time(readings, timed, 0, in_ns);
+  return timed.loops > 1 ? trip_time(readings, timed, 1, in_ns) - first : first;
 }
 
 inline double scripted_cycles(const std::vector<protocol::Buffer>& readings, const Timed& timed) {
@@ -162,8 +166,7 @@ inline double clock_ghz(const Measurement& measurement) {
 inline void print_latency(const Measurement& measurement) {
   const Timed& timed = measurement.latency.front();
   const std::vector<protocol::Buffer> readings = launch(measurement, timed);
-  const auto trip = [&](unsigned loop) { return trip_time(readings[0], timed, loop) * measurement.latency_scale; };
-  const double with_links = timed.arguments.script ? scripted_cycles(readings, timed) : timed.loops > 1 ? trip(1) - trip(0) : trip(0);
+  const double with_links = timed.arguments.script ? scripted_cycles(readings, timed) : time_of_copies(readings[0], timed) / timed.copies;
   const double cycles = with_links - measurement.link_cycles;
   printf("latency     %.2f cycles, %.3f ns\n", cycles, cycles / clock_ghz(measurement));
 }
@@ -173,7 +176,7 @@ inline void print_throughput(const Measurement& measurement) {
   double rate = 0;
   for (const Timed& timed : measurement.throughput) {
     const std::vector<protocol::Buffer> readings = launch(measurement, timed);
-    const double cycles = timed.arguments.script ? scripted_cycles(readings, timed) : trip_time(readings[0], timed, 0);
+    const double cycles = timed.arguments.script ? scripted_cycles(readings, timed) : time_of_copies(readings[0], timed);
     const double its_rate = std::max(readings[0].blocks_on_sm, 1u) * timed.threads * timed.copies / cycles;
     if (its_rate > rate) best = timed, rate = its_rate;
   }
@@ -181,7 +184,7 @@ inline void print_throughput(const Measurement& measurement) {
   if ((best.fills_gpu || measurement.whole_gpu.samples) && !best.arguments.script) {
     if (!best.fills_gpu) best.arguments = measurement.whole_gpu;
     const protocol::Buffer readings = launch(measurement, best, best.fills_gpu ? 0 : sm_count())[0];
-    per_ns = double(readings.blocks) * best.threads * best.copies / trip_time(readings, best, 0, true);
+    per_ns = double(readings.blocks) * best.threads * best.copies / time_of_copies(readings, best, true);
   }
   printf("throughput  %.2f per cycle per SM, %.4g per second\n", rate, per_ns * 1e9);
 }

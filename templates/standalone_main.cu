@@ -6,7 +6,6 @@ int main() {
   measurement.arrays = {${arrays}};
   measurement.tensor_maps = {${tensor_maps}};
   measurement.whole_gpu = ${whole_gpu};
-  measurement.latency_scale = ${latency_scale};
   measurement.link_cycles = ${link_cycles};
   measurement.latency = {${latency}};
   measurement.throughput = {${throughput}};

@@ -30,6 +30,10 @@ struct Candidate {
   [[nodiscard]] const Layout& layout() const { return experiment->layout(); }
   /// In the last loop.
   [[nodiscard]] unsigned copies() const { return layout().loops.back().copies(); }
+  /// That a figure rests on: with two loops, those that the last has more than the first.
+  [[nodiscard]] unsigned timed_copies() const {
+    return copies() - (layout().loops.size() > 1 ? layout().loops.front().copies() : 0);
+  }
 };
 
 Candidate build_candidate(const Toolchain& tools, const Evaluation& evaluation,

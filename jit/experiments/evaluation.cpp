@@ -72,12 +72,19 @@ OperandMask carried_operands(const Evaluation& evaluation) {
   return operands;
 }
 
-/// A word that only passes its value on to another must be carried all the same.
-void add_carried_words(Evaluation& evaluation) {
+/// A word that only passes its value on to another must be carried all the same, if the request says so. Otherwise one
+/// that no work writes is not.
+void match_carries_to_work(Evaluation& evaluation) {
+  const auto is_asked_for = [&](unsigned word) {
+    return (evaluation.snippet().carried & operand_bit(evaluation.module().words[word].operand)) != 0;
+  };
+  std::erase_if(evaluation.carries, [&](const Carry& carry) {
+    return carry.kind == Carry::Kind::shared && !is_asked_for(carry.word) &&
+           !std::ranges::contains(evaluation.reference.computed_results, carry.result);
+  });
   std::vector<unsigned>& words = evaluation.reference.used_words;
   for (const auto [word, result, kind] : evaluation.carries) {
-    if (kind != Carry::Kind::in_place && !std::ranges::contains(words, word) &&
-        (evaluation.snippet().carried & operand_bit(evaluation.module().words[word].operand)) != 0)
+    if (kind != Carry::Kind::in_place && !std::ranges::contains(words, word) && is_asked_for(word))
       words.insert(std::ranges::lower_bound(words, word), word);
   }
 }
@@ -170,7 +177,7 @@ std::expected<Evaluation, Error> build_evaluation(const Toolchain& tools,
   Reference reference = make_reference(std::move(*loop), program->module, changing);
   Evaluation evaluation{std::move(program), std::move(reference), dependence,        std::move(carries), {},
                         std::move(*cubin),  image.shared_bytes,   image.global_bytes};
-  add_carried_words(evaluation);
+  match_carries_to_work(evaluation);
   if (evaluation.global_bytes > l1_bytes)
     evaluation.draws =
         draws_of(evaluation.module(), dependence.global_addresses & changing & ~carried_operands(evaluation));

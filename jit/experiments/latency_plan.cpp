@@ -36,23 +36,27 @@ Rounds pinned(const Evaluation& evaluation) {
   const Reference& reference = evaluation.reference;
   const bool is_fed = evaluation.snippet().fed.has_value();
   const auto one_loop = [&](unsigned steps) {
-    return Round{pinned_latency({Figure::latency, 32, {{1, steps}}}, is_fed)};
+    return Round{pinned_copies({Figure::latency, 32, {{1, steps}}}, is_fed)};
   };
   // A difference would only double the noise of the caches along a chase.
   if (evaluation.moves_through_memory())
-    return {one_loop(copies_in(short_instructions, reference, 2, 32)), one_loop(1)};
-  const Round pair{pinned_latency(latency_layout(1), is_fed)};
+    return {one_loop(copies_in(short_instructions, reference, 2, 32)),
+            one_loop(1),
+            {pinned_copies(latency_layout(2), is_fed)}};
+  const Round pair{pinned_copies(latency_layout(1), is_fed)};
+  // A first copy that is unlike the rest cancels only if two more are left to agree.
+  const Round two_pairs{pinned_copies(latency_layout(2), is_fed)};
   // The figure for fresh data takes a loop of one evaluation.
-  if (evaluation.may_drift()) return {pair, one_loop(1)};
-  if (reference.inline_work > long_work) return {one_loop(1), pair};
+  if (evaluation.may_drift()) return {pair, one_loop(1), two_pairs};
+  if (reference.inline_work > long_work) return {one_loop(1), pair, two_pairs};
   // Long bodies of branchy code outgrow the instruction cache.
   const unsigned links = evaluation.word_registers(reference.used_words);
   const unsigned least = reference.inline_work + links > 100 ? 1 : 2;
   const unsigned steps =
       copies_in(short_instructions, reference, least, reference.is_straight && links < 16 ? 8 : least);
-  if (steps == 1) return {pair, one_loop(1)};
+  if (steps == 1) return {pair, one_loop(1), two_pairs};
   // Each loop has its own registers and bank conflicts. The shorter the first, the less its own count.
-  return {{pinned_latency({Figure::latency, 32, {{1, 2}, {1, 2 * steps}}}, is_fed)}, pair, one_loop(1)};
+  return {{pinned_copies({Figure::latency, 32, {{1, 2}, {1, 2 * steps}}}, is_fed)}, pair, one_loop(1)};
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ class Pinned : public Experiment {
   }
 
   [[nodiscard]] std::shared_ptr<const Experiment> resized(Layout layout) const override {
-    return pinned_latency(std::move(layout), is_fed_);
+    return pinned_copies(std::move(layout), is_fed_);
   }
 
  private:
@@ -61,7 +61,7 @@ class Pinned : public Experiment {
 
 }  // namespace
 
-std::shared_ptr<const Experiment> pinned_latency(Layout layout, bool is_fed) {
+std::shared_ptr<const Experiment> pinned_copies(Layout layout, bool is_fed) {
   return std::make_shared<Pinned>(std::move(layout), is_fed);
 }
 

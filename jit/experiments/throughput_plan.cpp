@@ -5,6 +5,7 @@
 
 #include "jit/experiments/chained.hpp"
 #include "jit/experiments/independent.hpp"
+#include "jit/experiments/pinned.hpp"
 #include "jit/experiments/plan.hpp"
 #include "jit/experiments/work_traits.hpp"
 
@@ -21,6 +22,7 @@ constexpr unsigned least_cycles = 64;
 /// Pairs have a branch each, so their loop is longer.
 constexpr unsigned paired_instructions = 560;
 constexpr unsigned longest_chained = 8;
+constexpr unsigned long_work = 50;
 /// A warp has seven predicates, and the loop needs three.
 constexpr unsigned free_predicates = 4;
 
@@ -145,6 +147,12 @@ bool add_chains(const Evaluation& evaluation, Rounds& rounds) {
   return guards_first || !folds;
 }
 
+/// The last resort, where ptxas makes the first copy unlike the rest: that one cancels between two loops. Beside long
+/// work or a barrier, the links are of little account.
+Round in_two_loops(const Evaluation& evaluation, unsigned threads) {
+  return {pinned_copies({Figure::throughput, threads, {{1, 2}, {1, 4}}}, evaluation.snippet().fed.has_value())};
+}
+
 /// Asynchronous work overlaps between warps, and with the next evaluation where the code does not wait. More chains
 /// would gain nothing.
 Rounds plan_asynchronous(const Evaluation& evaluation) {
@@ -154,7 +162,8 @@ Rounds plan_asynchronous(const Evaluation& evaluation) {
   return {{independent_copies({Figure::throughput, threads, {{1, steps}}}),
            independent_copies({Figure::throughput, threads, {{1, 1}}})},
           {independent_copies({Figure::throughput, 256, {{1, 2}}}),
-           independent_copies({Figure::throughput, 256, {{1, 1}}})}};
+           independent_copies({Figure::throughput, 256, {{1, 1}}})},
+          in_two_loops(evaluation, threads)};
 }
 
 }  // namespace
@@ -189,6 +198,8 @@ Rounds plan_throughput(const Evaluation& evaluation) {
     round = {independent_copies({Figure::throughput, threads, {{1, 2}}}),
              independent_copies({Figure::throughput, threads, {{1, 1}}})};
   }
+  if (reference.inline_work > long_work || evaluation.features().has_barrier)
+    rounds.push_back(in_two_loops(evaluation, full.threads));
   std::erase_if(rounds, [](const Round& round) { return round.empty(); });
   return rounds;
 }

@@ -52,16 +52,19 @@ Readings readings_from(std::string_view bytes) {
 }
 
 std::optional<Timing> timing_from(const Trial& trial, const protocol::Buffer& buffer) {
+  const bool has_several_blocks = trial.fills_gpu || trial.blocks > 1;
   Timing timing;
   for (unsigned loop = 0; loop < trial.loops; ++loop) {
-    const auto summary = summarise(trip_times(buffer.passes, loop, trial.loops), trial.arguments.samples / 2 + 1);
-    if (!summary) return std::nullopt;
-    timing.cycles.push_back(*summary);
+    const auto in = [&](Unit unit) {
+      return summarise(trip_times(buffer.passes, loop, trial.loops, unit), trial.arguments.samples / 2 + 1);
+    };
+    const auto cycles = in(Unit::cycles);
+    const auto ns = in(Unit::ns);
+    if (!cycles || (has_several_blocks && !ns)) return std::nullopt;
+    timing.cycles.push_back(*cycles);
+    if (has_several_blocks && ns) timing.ns.push_back(*ns);
   }
-  if (!trial.fills_gpu && trial.blocks == 1) return timing;
-  timing.ns =
-      summarise(trip_times(buffer.passes, trial.loops - 1, trial.loops, Unit::ns), trial.arguments.samples / 2 + 1);
-  if (!timing.ns || buffer.blocks_on_sm == 0) return std::nullopt;
+  if (!has_several_blocks) return timing;
   timing.blocks = buffer.blocks;
   timing.blocks_on_sm = buffer.blocks_on_sm;
   return timing;

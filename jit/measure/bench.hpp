@@ -38,8 +38,8 @@ struct Readings {
 struct Timing {
   /// For one trip of each of a kernel's loops.
   std::vector<Summary> cycles;
-  /// For one trip of the last on all SMs, if the launch was for the whole GPU.
-  std::optional<Summary> ns;
+  /// The same across all SMs, if the launch had several blocks.
+  std::vector<Summary> ns;
   unsigned blocks = 1;
   unsigned blocks_on_sm = 1;
 };

@@ -11,8 +11,13 @@ constexpr double cancelled_branch_cycles = 2;
 constexpr double branch_cycles = 16;
 constexpr unsigned schedulers = 4;
 
+/// The time for a candidate's timed copies.
+double time_of(const std::vector<Summary>& trips) {
+  return trips.back().median - (trips.size() > 1 ? trips.front().median : 0);
+}
+
 double evaluations_per_second(const Candidate& candidate, const Timing& timing) {
-  return 1e9 * timing.blocks * candidate.threads * candidate.copies() / timing.ns.value_or(Summary()).median;
+  return 1e9 * timing.blocks * candidate.threads * candidate.timed_copies() / time_of(timing.ns);
 }
 
 /// SMs share L2 and DRAM, so a rate that involves them is measured on all at once instead of multiplied up.
@@ -22,16 +27,21 @@ std::optional<double> measure_whole_gpu(Bench& bench, const Evaluation& evaluati
   trial.arguments = whole_gpu_arguments(evaluation);
   const auto timings = bench.time({trial});
   const std::optional<Timing> timing = timings ? timings->front() : std::nullopt;
-  return timing && timing->ns ? std::optional(evaluations_per_second(candidate, *timing)) : std::nullopt;
+  return timing && !timing->ns.empty() ? std::optional(evaluations_per_second(candidate, *timing)) : std::nullopt;
+}
+
+/// The instructions that run between the fenced copies of the last loop.
+double fenced_off(const Candidate& candidate) {
+  const TimedLoop& loop = candidate.loops.back();
+  return static_cast<double>(std::ranges::count_if(
+      loop.trip, [&](NodeId id) { return loop.facts[id].is_between && !loop.facts[id].never_runs; }));
 }
 
 /// Where warps share a scheduler, one's links can hide behind another's work, or queue behind its links.
 double crowding_cycles(const Candidate& candidate, double offset) {
   const unsigned warps = (candidate.threads + 32 * schedulers - 1) / (32 * schedulers);
   if (warps == 1 || offset == 0) return 0;
-  const TimedLoop& loop = candidate.loops.back();
-  const auto links = std::ranges::count_if(loop.trip, [&](NodeId id) { return loop.facts[id].is_between; });
-  return std::max(offset, static_cast<double>(links) * warps / candidate.copies() - offset);
+  return std::max(offset, fenced_off(candidate) * warps / candidate.copies() - offset);
 }
 
 }  // namespace
@@ -50,14 +60,15 @@ unsigned accesses_past_l1(const Candidate& candidate, bool only_reads) {
 
 double harness_share(const Candidate& candidate, unsigned threads, double trip_cycles) {
   // Each of the harness's instructions takes a scheduler's turn, and the loop's test and its taken branch a second.
-  return (candidate.proof->overhead.back() + 1.0) * std::max(1U, threads / 32 / schedulers) / trip_cycles;
+  return (candidate.proof->overhead.back() + fenced_off(candidate) + 1.0) * std::max(1U, threads / 32 / schedulers) /
+         trip_cycles;
 }
 
 LatencyFormula latency_formula(const Candidate& candidate) {
   const bool has_two = candidate.loops.size() > 1;
   const LinkTime longer = candidate.experiment->harness_time(candidate.loops.back());
   const LinkTime shorter = has_two ? candidate.experiment->harness_time(candidate.loops.front()) : LinkTime();
-  const double scale = 1.0 / (candidate.copies() - (has_two ? candidate.layout().loops.front().copies() : 0));
+  const double scale = 1.0 / candidate.timed_copies();
   const std::vector<unsigned>& overhead = candidate.proof->overhead;
   const double strays = std::abs(static_cast<double>(overhead.back()) - (has_two ? overhead.front() : 0));
   const double offset = scale * (longer.cycles - shorter.cycles);
@@ -99,8 +110,10 @@ std::optional<Measured> throughput_from(const Candidate& candidate, unsigned thr
   if (!timing) return std::nullopt;
   const Summary& trip = timing->cycles.back();
   threads *= timing->blocks_on_sm;
-  return Measured{threads * candidate.copies() / trip.median,
-                  trip.range / trip.median,
+  const double cycles = time_of(timing->cycles);
+  if (cycles <= 0) return std::nullopt;
+  return Measured{threads * candidate.timed_copies() / cycles,
+                  (trip.range + (timing->cycles.size() > 1 ? timing->cycles.front().range : 0)) / cycles,
                   harness_share(candidate, threads, trip.median),
                   trip.kept,
                   trip.dropped,

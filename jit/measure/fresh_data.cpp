@@ -96,6 +96,10 @@ std::expected<std::optional<double>, Error> measure_on_fresh_data(Bench& bench, 
   }
   const double change = afterwards->mean - first->mean;
   if (std::abs(change) < std::max(2 * single_pass_cycles, least_share * afterwards->mean)) return std::nullopt;
+  if (candidate.layout().loops.front().copies() > 1) {
+    figures = {};
+    return afterwards->mean;
+  }
 
   latency = {
       .value = first->mean,
@@ -108,7 +112,7 @@ std::expected<std::optional<double>, Error> measure_on_fresh_data(Bench& bench, 
       .range = latency.range ? first : std::nullopt};
   const std::optional<Measured> later_rate = std::exchange(figures.throughput, std::nullopt);
   figures.per_second.reset();
-  if (later_rate &&
+  if (later_rate && later_rate->candidate->loops.size() == 1 &&
       stays_fresh(bench, candidate, later_rate->candidate->copies(), later_trip->mean - change, later_trip->mean))
     figures.throughput = fresh_throughput(bench, *later_rate, latency.value);
   // One trip is too short to time across SMs.

@@ -253,7 +253,7 @@ std::string KernelWriter::prepare() {
   paste(module_.prepare, [&](const Piece& piece) {
     if (piece.kind == Piece::Kind::runs_setup)
       add("{} {}, {};", has_several_blocks() ? "selp.b32" : "mov.b32", piece.value.name,
-          has_several_blocks() ? "1, 0, %o_setup" : "1");
+          has_several_blocks() ? "%o_fresh, 0, %o_setup" : "%o_fresh");
     // Asynchronous work reads shared memory by another route than the setup wrote it.
     if (piece.kind == Piece::Kind::barrier && (features_.has_wgmma || features_.has_bulk_copy))
       add("fence.proxy.async;");

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "jit/source/ptx_text.hpp"
+
 namespace opclock {
 namespace {
 
@@ -19,21 +21,6 @@ std::string_view take_word(std::string_view& text) {
   text.remove_prefix(word.size());
   skip(text, blanks);
   return word;
-}
-
-/// Without the braces, labels and function head that come before a statement.
-std::string_view from_start(std::string_view text) {
-  for (;;) {
-    skip(text, " \t\n{}");
-    const auto name = static_cast<std::size_t>(std::ranges::find_if_not(text, is_in_name) - text.begin());
-    if (text.substr(name).starts_with(':')) {
-      text.remove_prefix(name + 1);
-    } else if (text.starts_with('.') && text.contains(".func") && text.contains('{')) {
-      text.remove_prefix(text.find('{'));
-    } else {
-      return text;
-    }
-  }
 }
 
 std::vector<std::string_view> split_operands(std::string_view text) {
@@ -54,8 +41,10 @@ std::vector<std::string_view> split_operands(std::string_view text) {
 
 std::vector<Statement> statements_of(std::string_view ptx) {
   std::vector<Statement> statements;
-  for (std::size_t end = 0; (end = ptx.find(';')) != std::string_view::npos; ptx.remove_prefix(end + 1)) {
-    std::string_view rest = from_start(ptx.substr(0, end + 1));
+  for (const auto [text, offset] : ptx_statements(ptx)) {
+    if (text == "{" || text == "}" || text.ends_with(':') || !ptx.substr(offset + text.size()).starts_with(';'))
+      continue;
+    std::string_view rest = ptx.substr(offset, text.size() + 1);
     Statement& statement = statements.emplace_back(rest);
     if (rest.starts_with('@')) statement.guard = take_word(rest);
     statement.opcode = take_word(rest);

@@ -190,11 +190,11 @@ void Report::add_ladder(const Ladder& ladder) {
 void Report::add_later_latency(double cycles, const Figures& figures, double clock_mhz) {
   result.clock_mhz = significant(clock_mhz, 5);
   result.value_cases = {{"later", "the data", "as the code leaves it", hundredths(cycles), ns_for(cycles)}};
-  const bool lacks_rate = std::exchange(expects_throughput_, false) && !figures.throughput;
+  expects_latency_ = expects_throughput_ = false;
   note({{"data_changes",
          std::format("The code changes its own data, and later evaluations take {:.0f} cycles. The figures are for the "
                      "data that the setup made{}.",
-                     cycles, lacks_rate ? ", which does not last long enough to take a throughput" : "")}});
+                     cycles, figures.throughput ? "" : "; one is missing if that did not last long enough for it")}});
 }
 
 void Report::add_value_cases(const Evaluation& evaluation, const std::vector<ValueCase>& cases) {

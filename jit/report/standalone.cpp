@@ -29,7 +29,7 @@ std::string entry_for(const Evaluation& evaluation, const Candidate& candidate, 
   const protocol::Arguments usual = fills_gpu ? whole_gpu_arguments(evaluation) : usual_arguments(evaluation);
   const Script script = figure.value_or(Measured()).script.value_or(Script());
   return std::format("{{{}, {}, {}, {}, {}, {}, {{{}}}, {},{}}}", candidate.threads, candidate.loops.size(),
-                     candidate.copies(), fills_gpu, candidate.has_movable_arrays,
+                     candidate.timed_copies(), fills_gpu, candidate.has_movable_arrays,
                      arguments_text(script.steps.empty() ? usual : script.arguments(usual)),
                      joined(script.weights, std::identity()), script.launches, literal(candidate.ptx));
 }
@@ -52,7 +52,6 @@ void add_standalone(result::Artifacts& artifacts, const Evaluation& evaluation, 
        {"arrays", data.is_movable ? joined(data.arrays, array_text) : ""},
        {"tensor_maps", joined(data.tensor_maps, [](const std::string& name) { return Json(name).dump(); })},
        {"whole_gpu", evaluation.reference.uses_global_memory ? arguments_text(whole_gpu_arguments(evaluation)) : "{}"},
-       {"latency_scale", text(formula.scale)},
        {"link_cycles", text(formula.offset)},
        {"latency", latency == nullptr ? "" : entry_for(evaluation, *latency, figures.latency)},
        {"throughput",

@@ -17,4 +17,4 @@ def fake_machine(folder, description=ONE_GPU):
 
 def asking_for(fault):
     """The fields of a request whose kernels end in one of fake_kernels.cpp's faults."""
-    return {"prelude": f"__device__ int fake_{fault};"}
+    return {"prelude": f"__device__ int opclock_fake_{fault};"}

@@ -1,4 +1,4 @@
-// A request asks for a fault with a word that ends up in its cubin: `__device__ int fake_trap;` in the prelude.
+// A request asks for a fault with a word that ends up in its cubin: `__device__ int opclock_fake_trap;` in the prelude.
 
 #include "tests/fake_driver/fake_kernels.hpp"
 

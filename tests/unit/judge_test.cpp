@@ -108,7 +108,7 @@ TEST_CASE("in every experiment and architecture, one instruction deleted, insert
     REQUIRE(direct.size() == 1);
     REQUIRE(rotating.size() == 3);
     for (const auto& experiment :
-         {pinned_latency(latency_layout(2), false), chained_copies(evaluation, latency_layout(2), {direct}),
+         {pinned_copies(latency_layout(2), false), chained_copies(evaluation, latency_layout(2), {direct}),
           chained_copies(evaluation, latency_layout(3), {direct, true}),
           chained_copies(evaluation, throughput_layout(2, 3), {rotating}),
           independent_copies(throughput_layout(2, 2))}) {
@@ -130,17 +130,40 @@ TEST_CASE("the same holds for work with branches, memory, conversions and severa
     CAPTURE(request.expr);
     const Evaluation evaluation = compilers.evaluation_of(request);
     for (const auto& experiment :
-         {pinned_latency(latency_layout(1), false), pinned_latency({Figure::latency, 32, {{1, 1}}}, false),
+         {pinned_copies(latency_layout(1), false), pinned_copies({Figure::latency, 32, {{1, 1}}}, false),
           independent_copies(throughput_layout(1, 2))}) {
       Trial(compilers.tools(), evaluation, experiment).run();
     }
   }
 }
 
+TEST_CASE("and for barriers, wgmma, carried indexes and gathers") {
+  Compilers compilers;
+  const std::string array = "__device__ int g[1 << 20];";
+  const std::string wgmma =
+      R"(asm volatile("wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, 0, 0, 1, 1, 1, 0, 0;"
+         "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" : "+f"(a), "+f"(b), "+f"(c), "+f"(d));)";
+  for (const Request& request :
+       std::vector<Request>{{.expr = "a *= b; __syncthreads();"},
+                            {.expr = wgmma, .arch = "sm_90a"},
+                            {.expr = "int v = g[i]; i = (i + 96) & 0xfffff; return v;",
+                             .type = "unsigned",
+                             .prelude = array,
+                             .carry = {"i"}},
+                            {.expr = "g[i]", .args = {"unsigned i = uniform(0, 999999)"}, .prelude = array}}) {
+    CAPTURE(request.expr);
+    const Evaluation evaluation = compilers.evaluation_of(request, "sm_90a");
+    const unsigned chains = evaluation.features().has_wgmma ? 1 : 2;
+    for (const auto& experiment :
+         {pinned_copies(latency_layout(1), false), independent_copies(throughput_layout(chains, 2))})
+      Trial(compilers.tools("sm_90a"), evaluation, experiment).run();
+  }
+}
+
 TEST_CASE("a change to a subroutine, which all copies share, never passes as the evaluation's own code") {
   Compilers compilers;
   const Evaluation evaluation = compilers.evaluation_of({.expr = "a / b"});
-  const Candidate candidate = build_candidate(compilers.tools(), evaluation, pinned_latency(latency_layout(1), false));
+  const Candidate candidate = build_candidate(compilers.tools(), evaluation, pinned_copies(latency_layout(1), false));
   REQUIRE_FALSE(candidate.proof.value().differs);
   const TimedLoop& loop = candidate.loops.back();
   unsigned edits = 0;

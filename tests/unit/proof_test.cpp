@@ -50,7 +50,7 @@ std::shared_ptr<const Experiment> chain(const Evaluation& evaluation, bool is_gu
   return chained_copies(evaluation, std::move(layout), {evaluation.module().words_of(0), is_guarded});
 }
 
-std::shared_ptr<const Experiment> pinned() { return pinned_latency(latency_layout(2), false); }
+std::shared_ptr<const Experiment> pinned() { return pinned_copies(latency_layout(2), false); }
 
 }  // namespace
 
