@@ -126,6 +126,20 @@ browserTest("a run says how it was launched, unless it is too old to know", asyn
   assert.doesNotMatch(await region(page, "Figures").innerText(), /Launch/);
 });
 
+browserTest("a comparison and its Markdown name a difference in launch", async (page) => {
+  const daemon = await server();
+  const { ids } = daemon.store(
+    [128, 256].map((threads) => ({
+      request: { carry: ["cursor"] },
+      launch: { threads, cluster: 1, shared_bytes: 0, same_blocks: true },
+    })),
+  );
+  await page.goto(`${daemon.url}/compare?runs=${ids}`);
+  await shows(region(page, "What differs"), /Threads launched\s+A\s+128\s+B\s+256/);
+  const text = await copied(page, "Markdown");
+  for (const part of [/\b128 threads/, /\b256 threads/, /cursor/]) assert.match(text, part);
+});
+
 browserTest("a bench that was kept before there were launches still runs", async (page) => {
   await openBench(page, await server(), "a + b");
   await pressRun(page);

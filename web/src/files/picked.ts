@@ -17,11 +17,14 @@ function isWanted(path: string): boolean {
   return !path.includes("/") || (SOURCE.test(path) && !HIDDEN.test(path));
 }
 
-async function* filesUnder(entry: FileSystemEntry): AsyncGenerator<Picked[number]> {
+async function opened(entry: FileSystemFileEntry): Promise<Picked[number]> {
+  return [entry.fullPath.slice(1), await new Promise<File>((...ends) => entry.file(...ends))];
+}
+
+async function* filesUnder(entry: FileSystemEntry): AsyncGenerator<FileSystemFileEntry> {
   const path = entry.fullPath.slice(1);
   if (entry.isFile) {
-    if (isWanted(path))
-      yield [path, await new Promise<File>((...ends) => (entry as FileSystemFileEntry).file(...ends))];
+    if (isWanted(path)) yield entry as FileSystemFileEntry;
   } else if (!HIDDEN.test(path)) {
     const reader = (entry as FileSystemDirectoryEntry).createReader();
     // A folder comes a hundred entries at a time.
@@ -35,13 +38,14 @@ async function* filesUnder(entry: FileSystemEntry): AsyncGenerator<Picked[number
 /** Call it within the event: its items are gone afterwards. */
 export async function dropped({ items }: DataTransfer): Promise<Picked> {
   const tops = [...items].flatMap((item) => item.webkitGetAsEntry() ?? item.getAsFile() ?? []);
-  const picked: Picked = [];
+  const entries: FileSystemFileEntry[] = [];
   for (const top of tops) {
-    for await (const one of top instanceof File ? chosen([top]) : filesUnder(top)) {
-      if (picked.push(one) > MOST_FILES) return picked;
+    for await (const entry of top instanceof File ? [] : filesUnder(top)) {
+      if (entries.push(entry) > MOST_FILES) break;
     }
   }
-  return picked;
+  // What is dragged from another program may be on no disk, and has no entry.
+  return [...chosen(tops.filter((top) => top instanceof File)), ...(await Promise.all(entries.map(opened)))];
 }
 
 export function chosen(files: File[]): Picked {

@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { Menu } from "./Menu";
-import { useBriefNotice } from "./states";
+
+const NOTICE_MS = 2500;
 
 export interface Copyable {
   name: string;
@@ -29,9 +31,10 @@ async function copy({ file, text }: Copyable): Promise<string> {
 }
 
 export function CopyMenu({ items }: { items: Copyable[] }): VNode {
-  const [notice, setNotice] = useBriefNotice();
+  const [notice, setNotice] = useState("");
   const choose = async (item: Copyable): Promise<void> => {
     setNotice(await copy(item).catch((error: Error) => error.message));
+    setTimeout(() => setNotice(""), NOTICE_MS);
   };
   return (
     <>

@@ -1,20 +1,7 @@
 // What a page shows in place of its content, or about it.
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { inPageWords } from "./fields";
 import { Icon } from "./Icon";
-
-const NOTICE_MS = 3000;
-
-/** The text of a toast, which empties by itself. */
-export function useBriefNotice(): [string, (text: string) => void] {
-  const [notice, setNotice] = useState({ text: "" });
-  useEffect(() => {
-    const timer = setTimeout(() => notice.text && setNotice({ text: "" }), NOTICE_MS);
-    return () => clearTimeout(timer);
-  }, [notice]);
-  return [notice.text, (text) => setNotice({ text })];
-}
 
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
   return (

@@ -62,9 +62,9 @@ export function FilesEditor({ bench, change, uploads, owner }: Props): VNode {
   return (
     <>
       {files && <FileList files={files} actions={actions} />}
+      <small role="status">{files && uploads.reports[files]}</small>
       <p class="drop-zone">
-        Drop files or folders, or <Picker name="choose files" onPick={add} /> or{" "}
-        <Picker name="a folder" folder onPick={add} />
+        Drop them here, or <Picker name="choose files" onPick={add} /> or <Picker name="a folder" folder onPick={add} />
       </p>
     </>
   );

@@ -118,14 +118,13 @@ function Workbench(): VNode {
       <span class="toast slow" role="status">
         {sending.busy ? "Sending the variants" : uploads.busy && "Sending the files"}
       </span>
-      <span class="toast" role="status">
-        {dragging
-          ? bench.open.Files === "own"
-            ? "Drop on a variant, or elsewhere for all"
-            : "Drop to add these files"
-          : uploads.report}
-      </span>
-      {dragging && <div class="dropping" />}
+      {dragging && (
+        <div class="dropping">
+          <span class="toast">
+            {bench.open.Files === "own" ? "Drop on a variant, or elsewhere for all" : "Drop to add these files"}
+          </span>
+        </div>
+      )}
       {fleet?.gpus.length === 0 && (
         <Notice>
           There is no GPU here. Runs are compiled and proved, which gives their SASS and an estimate, but no timings.

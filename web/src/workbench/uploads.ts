@@ -4,7 +4,6 @@ import { underIncludePaths } from "../files/includes";
 import { dropped, type Picked, textsOf } from "../files/picked";
 import { digest, digestsOf, storeSet } from "../files/sets";
 import { count } from "../parts/format";
-import { useBriefNotice } from "../parts/states";
 import { type Bench, type Change, editEach } from "./bench";
 
 /** Each acts on one variant, or on all when `key` is undefined. */
@@ -13,8 +12,8 @@ export interface Uploads {
   remove: (path: string, key: number | undefined) => void;
   busy: boolean;
   error?: Error;
-  /** What the latest change did, for a moment. */
-  report: string;
+  /** What the latest change did, by the id of the set that it made. */
+  reports: Record<string, string>;
 }
 
 interface Changed {
@@ -53,7 +52,7 @@ async function without(id: string, path: string): Promise<Changed> {
 
 export function useUploads(bench: Bench, change: Change): Uploads {
   const [error, setError] = useState<Error>();
-  const [report, setReport] = useBriefNotice();
+  const [reports, setReports] = useState<Uploads["reports"]>({});
   const [waiting, setWaiting] = useState(0);
   const latest = useRef(bench);
   latest.current = bench;
@@ -73,12 +72,12 @@ export function useUploads(bench: Bench, change: Change): Uploads {
       (old) => editEach(old, key, "files", (id) => made.get(id)?.id ?? id),
       results.some(({ lost }) => lost) ? loss : undefined,
     );
-    setReport(results[0]?.report ?? "");
+    setReports(Object.fromEntries(results.map(({ id, report }) => [id, report])));
   };
 
   const enqueue = (...task: Parameters<typeof apply>): void => {
     setError(undefined);
-    setReport("");
+    setReports({});
     setWaiting((number) => number + 1);
     queue.current = queue.current
       .then(() => apply(...task))
@@ -91,7 +90,7 @@ export function useUploads(bench: Bench, change: Change): Uploads {
     remove: (path, key) => enqueue(key, `Removing ${path}`, (id) => without(id, path)),
     busy: waiting > 0,
     error,
-    report,
+    reports,
   };
 }
 
