@@ -5,6 +5,7 @@
 #include <sys/time.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <new>
 #include <stdexcept>
@@ -80,26 +81,45 @@ void limit_processor_time(long ms) {
   checked(setitimer(ITIMER_PROF, &timer, nullptr), "limiting processor time");
 }
 
+/// The compiler's last walks write all over its heap, which a fork shares with its server. A spare copies it ahead,
+/// into huge pages where the kernel allows, until its job comes.
+void copy_heap(const Channel& daemon) {
+  constexpr std::uintptr_t huge_page = std::uintptr_t{2} << 20;
+  constexpr int collapse = 25;  // MADV_COLLAPSE, which older C libraries lack.
+  const auto end = reinterpret_cast<std::uintptr_t>(sbrk(0));
+  std::uintptr_t page = (end - mallinfo2().arena + huge_page - 1) / huge_page * huge_page;
+  for (; page + huge_page <= end && !daemon.has_news(after_ms(0)); page += huge_page) {
+    populate(page, huge_page, collapse);
+    populate(page, huge_page, MADV_POPULATE_WRITE);
+  }
+}
+
+std::size_t resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<std::size_t>(usage.ru_maxrss) << 10;
+}
+
 /// Gives up all that a compile does not need, and takes the user's code. A copy whose code is not there yet is a
 /// spare, and has time to prepare.
-std::string receive_code(const Channel& daemon, const Limits& limits) {
+std::string receive_code(const Channel& daemon, const Limits& limits, bool is_large) {
   limit_processor_time(limits.processor_ms);
   name_process("opclock-nvrtc");
   if (limits.confined) filter_system_calls(SystemCalls::compiler);
   if (!daemon.has_news(after_ms(2))) prefault();
-  auto message = daemon.receive();
+  if (is_large) copy_heap(daemon);
+  auto message = daemon.receive(is_large ? after_ms(large_spare_patience_ms) : Deadline::max());
   if (!message) _exit(0);
   return std::move(message->at(0));
 }
 
 /// Returns only in the copies.
-void serve_forks(const Channel& daemon, const Names& macros_read) {
+void serve_forks(const Channel& daemon, const Names& macros_read, std::size_t bytes) {
+  constexpr int ten_minutes_ms = 600'000;
   limit_processor_time(0);
   name_process("opclock-headers");
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  daemon.send({"ready", std::to_string(usage.ru_maxrss << 10), pack_names(macros_read)});
-  fork_on_request();
+  daemon.send({"ready", std::to_string(bytes), pack_names(macros_read)});
+  fork_on_request(bytes > held_compilers_bytes ? ten_minutes_ms : -1);
 }
 
 Message answer(const Nvrtc& nvrtc, const Libraries& libraries, IncludeFiles& files, const Message& order) try {
@@ -150,8 +170,9 @@ void run_compiler_process(const Channel& daemon) {
   limit_processor_time(limits.processor_ms);
   IncludeFiles files(
       libraries, {order.at(3), unpack_macros(order.at(4)), unpack_repairs(order.at(5)), map_files(STDIN_FILENO)}, [&] {
-        if (order.at(0) == "hold") serve_forks(daemon, files.macros_read());
-        return receive_code(daemon, limits);
+        const std::size_t bytes = resident_bytes();
+        if (order.at(0) == "hold") serve_forks(daemon, files.macros_read(), bytes);
+        return receive_code(daemon, limits, bytes > large_compiler_bytes);
       });
   daemon.send(answer(nvrtc, libraries, files, order));
   _exit(0);

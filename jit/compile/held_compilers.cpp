@@ -1,11 +1,14 @@
 #include "jit/compile/held_compilers.hpp"
 
+#include <algorithm>
+#include <atomic>
+
+#include "jit/compile/compiler_child.hpp"
 #include "jit/compile/compiler_messages.hpp"
 
 namespace opclock {
 namespace {
 
-constexpr std::size_t most_bytes = std::size_t{320} << 20;
 /// What one counts as until it has said its size.
 constexpr std::size_t small_bytes = std::size_t{56} << 20;
 
@@ -49,6 +52,8 @@ class HeldCompilers::Held {
     return failure_;
   }
 
+  std::atomic<bool> has_served = false;
+
  private:
   std::timed_mutex mutex_;
   std::optional<Child> starting_;
@@ -59,7 +64,7 @@ class HeldCompilers::Held {
 };
 
 HeldCompilers::HeldCompilers(CompilerProcess& process, HeadKeys& keys)
-    : process_(process), keys_(keys), held_(most_bytes) {}
+    : process_(process), keys_(keys), held_(held_compilers_bytes) {}
 
 std::shared_ptr<HeldCompilers::Held> HeldCompilers::find(const Pass& pass) {
   const std::scoped_lock lock(mutex_);
@@ -88,16 +93,22 @@ std::optional<PassResult> HeldCompilers::compile(const Pass& pass, const JobCont
   std::optional<Copy> copy = server ? spares_.take(server, !control.background) : std::nullopt;
   if (!copy) {
     release(pass);
-    return std::nullopt;
+    // One that has served before has left since, and another will do.
+    return server && held->has_served ? compile(pass, control) : std::nullopt;
   }
+  held->has_served = true;
   {
     const std::scoped_lock lock(mutex_);
     keys_.learn(pass, held->macros_read());
     held_.erase(with_repairs(HeadKeys::full(pass), pass));
-    held_.put(with_repairs(keys_.narrow(pass, held->macros_read()), pass), held, held->bytes());
+    held_.put(with_repairs(keys_.narrow(pass, held->macros_read()), pass), held,
+              std::min(held->bytes(), held_compilers_bytes - small_bytes));
   }
+  // The spare of a large one takes about as long to get ready as this compile takes.
+  const bool is_large = held->bytes() > large_compiler_bytes;
+  if (!control.background && is_large) spares_.fill(server, large_spare_patience_ms / 10 * 9);
   PassResult result = process_.finish(std::move(copy->child), pass.job, control);
-  if (!control.background) spares_.fill(server);
+  if (!control.background && !is_large) spares_.fill(server);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 // The serving side of a ForkServer. It needs only libc, since it also runs inside ptxas and nvdisasm.
 
+#include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -42,12 +43,15 @@ struct ForkRequest {
   msghdr header{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
 };
 
-/// Copies this single-threaded process for each request, and returns only in the copies.
-inline void fork_on_request() {
+/// Copies this single-threaded process for each request, and returns only in the copies. It ends if none comes
+/// for `patience_ms`.
+inline void fork_on_request(int patience_ms = -1) {
   const pid_t daemon = getppid();
   // No core dumps, and no copy can open another's descriptors through /proc.
   prctl(PR_SET_DUMPABLE, 0);
   for (;;) {
+    pollfd channel{.fd = channel_descriptor, .events = POLLIN, .revents = 0};
+    if (patience_ms >= 0 && poll(&channel, 1, patience_ms) == 0) _exit(0);
     ForkRequest request;
     if (recvmsg(channel_descriptor, &request.header, 0) <= 0) _exit(0);
     const cmsghdr* rights = CMSG_FIRSTHDR(&request.header);

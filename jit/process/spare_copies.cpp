@@ -37,8 +37,8 @@ std::optional<Copy> SpareCopies::take(const std::shared_ptr<ForkServer>& server,
   return copy;
 }
 
-void SpareCopies::fill(std::shared_ptr<ForkServer> server) {
-  maker_.submit([this, server = std::move(server)] {
+void SpareCopies::fill(std::shared_ptr<ForkServer> server, std::optional<long long> lifetime_ms) {
+  maker_.submit([this, server = std::move(server), lifetime_ms] {
     std::unique_lock lock(mutex_);
     drop_unusable(server);
     for (std::size_t count = spares_.size(); count < most_; ++count) {
@@ -46,7 +46,7 @@ void SpareCopies::fill(std::shared_ptr<ForkServer> server) {
       std::optional<Copy> copy = copy_of(*server);
       if (!copy) return;
       lock.lock();
-      spares_.emplace_back(server, std::move(*copy), after_ms(lifetime_ms_));
+      spares_.emplace_back(server, std::move(*copy), after_ms(lifetime_ms.value_or(lifetime_ms_)));
     }
   });
 }

@@ -27,7 +27,7 @@ class SpareCopies {
   std::optional<Copy> take(const std::shared_ptr<ForkServer>& server, bool may_be_spare);
 
   /// Makes spares of this server in the background, in place of those of others.
-  void fill(std::shared_ptr<ForkServer> server);
+  void fill(std::shared_ptr<ForkServer> server, std::optional<long long> lifetime_ms = std::nullopt);
 
  private:
   struct Spare {

@@ -71,6 +71,19 @@ constexpr std::string_view only_for_host =
     "cublas.h cublas_v2.h cublasLt.h cudnn.h cufft.h cusolverDn.h cusparse.h cuda_profiler_api.h nccl.h nvml.h nvrtc.h "
     "nvToolsExt.h nvtx3/nvToolsExt.h nvtx3/nvToolsExtCudaRt.h nvtx3/nvtx3.hpp";
 
+/// The parts of Thrust and CUB that launch kernels or own memory, which NVRTC cannot even parse.
+constexpr std::string_view thrust_for_host =
+    "adjacent_difference binary_search copy count device_allocator device_delete device_free device_malloc "
+    "device_malloc_allocator device_new device_ptr device_reference device_vector equal execution_policy extrema fill "
+    "find for_each gather generate host_vector inner_product logical memory merge mismatch partition reduce remove "
+    "replace reverse scan scatter sequence set_operations shuffle sort system_error tabulate transform "
+    "transform_reduce "
+    "transform_scan uninitialized_copy uninitialized_fill unique universal_vector system/cuda/error "
+    "system/cuda/execution_policy";
+constexpr std::string_view cub_for_host =
+    "adjacent_difference copy for histogram memcpy merge merge_sort partition radix_sort reduce run_length_encode scan "
+    "segmented_radix_sort segmented_reduce segmented_sort select transform";
+
 std::vector<SourceFile> make_headers() {
   std::vector<SourceFile> files;
   for (const auto& [path, text] : embedded_files()) {
@@ -99,6 +112,10 @@ std::vector<SourceFile> make_headers() {
     return std::format("#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n", name);
   });
   add(only_for_host, [](auto) { return "#include <opclock_host.h>\n"; });
+  for (const std::string_view name : words(thrust_for_host))
+    files.emplace_back(std::format("thrust/{}.h", name), "#include <opclock_host.h>\nnamespace thrust {}\n");
+  for (const std::string_view name : words(cub_for_host))
+    files.emplace_back(std::format("cub/device/device_{}.cuh", name), "#include <cub/cub.cuh>\n");
   return files;
 }
 

@@ -6,6 +6,7 @@ CUBE = "__device__ inline float cube(float x) { return x * x * x; }\n"
 HOST_CODE = r"""#pragma once
 #include <cuda_runtime.h>
 #include <cublas_v2.h>
+#include <thrust/device_vector.h>
 #include <unistd.h>
 #include <chrono>
 #include <fstream>
@@ -35,6 +36,7 @@ static std::map<std::string, int> registry{{"a", 1}};
 inline std::mt19937 generator(42);
 using Clock = std::chrono::steady_clock;
 extern cublasHandle_t handle;
+inline float first(const thrust::device_vector<float>& values) { return values[0]; }
 
 struct Timer final {
   Clock::time_point start = Clock::now();
