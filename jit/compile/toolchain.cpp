@@ -82,7 +82,7 @@ std::expected<std::string, Error> Toolchain::compile(const Snippet& snippet, con
   auto ptx = snippet.ptx.empty() || result->output.empty() ? std::move(result->output)
                                                            : inline_ptx(result->output, snippet.ptx);
   if (!ptx) return std::unexpected(compile_error({ptx.error()}));
-  std::string used = without_unused(*ptx);
+  std::string used = without_unused(*ptx, snippet.source.text());
   if (const Repair* missed = missed_host_code(used, result->log, result->repairs))
     return std::unexpected(needs_host_code(*missed, snippet));
   log = std::move(result->log);

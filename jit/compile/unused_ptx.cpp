@@ -7,10 +7,11 @@
 #include <vector>
 
 #include "jit/source/ptx_text.hpp"
+#include "jit/source/tokens.hpp"
 
 namespace opclock {
 
-std::string without_unused(std::string_view ptx) {
+std::string without_unused(std::string_view ptx, std::string_view source) {
   const std::vector<PtxItem> items = ptx_items(ptx);
   std::unordered_multimap<std::string_view, const PtxItem*> by_name;
   std::unordered_set<std::string_view> reached;
@@ -22,7 +23,9 @@ std::string without_unused(std::string_view ptx) {
   for (const PtxItem& item : items) {
     // The host fills in the tensor map that a tiling is named after.
     constexpr std::string_view tiling = "opclock_tiling_";
-    if (item.name.starts_with("opclock")) reach(item.name);
+    const bool is_own_data = item.kind == PtxItem::Kind::data && !item.name.empty() &&
+                             find_word(source, item.name) != std::string_view::npos;
+    if (is_own_data || item.name.starts_with("opclock")) reach(item.name);
     if (item.name.starts_with(tiling)) reach(item.name.substr(tiling.size()));
   }
   while (!pending.empty()) {

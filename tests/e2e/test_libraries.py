@@ -69,7 +69,9 @@ class Toolkit(HeaderCase):
             self.assertIn("SYNCS", run["sass"]["text"])
 
     def test_the_drivers_header_beside_a_tensor_map(self) -> None:
-        prelude = "#include <cuda.h>\n__device__ float m[64][64];\nOPCLOCK_TENSOR_MAP(map, m, float[8][8])"
+        prelude = (
+            "#include <cuda.h>\n__device__ __align__(16) float m[64][64];\nOPCLOCK_TENSOR_MAP(map, m, float[8][8])"
+        )
         self.verified("a * sizeof(CUtensorMap) + int(CU_TENSOR_MAP_SWIZZLE_64B)", prelude=prelude)
 
 

@@ -64,11 +64,12 @@ TEST_CASE("a macro is defined for the first header that reads it, and then hidde
 
 TEST_CASE("PTX keeps just what opclock's kernels reach") {
   const std::string kept =
-      ".version 9.0\n.global .u32 inner = 1;\n.global .u64 outer[1] = {generic(inner)};\n.func used();\n"
+      ".version 9.0\n.global .u32 own;\n.global .u32 inner = 1;\n.global .u64 outer[1] = {generic(inner)};\n.func "
+      "used();\n"
       ".func used()\n{\nld.u64 %rd1, [outer+8];\n}\n.visible .entry opclock_k()\n{\n{\ncall used;\n}\n}\n"
       ".global .b8 map[128];\n.global .b8 opclock_tiling_map[64];\n.section .debug_str\n{\n$L:\n.b8 1,2\n}\n";
-  CHECK(without_unused(".global .b8 table[2] = {1, 2};\n" + kept + ".entry theirs()\n{\nld.u8 %r1, [table];\n}\n") ==
-        kept);
+  CHECK(without_unused(".global .b8 table[2] = {1, 2};\n" + kept + ".entry theirs()\n{\nld.u8 %r1, [table];\n}\n",
+                       "__device__ int own;") == kept);
 }
 
 TEST_CASE("any PTX is inlined or refused at one of its lines") {
