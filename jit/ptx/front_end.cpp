@@ -90,6 +90,8 @@ std::expected<Program, Error> run_front_end(const Toolchain& tools, const Reques
       if (auto error = too_much_data(*ptx)) return std::unexpected(std::move(*error));
       auto module = parse_module(*ptx, static_cast<unsigned>(snippet->operands.size()));
       if (!module) return std::unexpected(never_returns());
+      // A header or a PTX function may declare it.
+      snippet->mentions_shared |= ptx->contains(".shared .align");
       if (dialect != Dialect::quick) count_fallback(FastPath::quick_dialect);
       return Program{std::move(*snippet), std::move(*ptx), std::move(log), std::move(*module)};
     }

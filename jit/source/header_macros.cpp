@@ -35,8 +35,11 @@ Tokens words_of(std::string_view text) {
   return words;
 }
 
-bool is_macro_parameter(const Tokens& words, std::size_t at) {
+/// Whether a word is in the list of `#define F(a, b)` or of `auto [a, b]`.
+bool is_listed(const Tokens& words, std::size_t at) {
   while (at > 0 && (words[at].kind == TokenKind::identifier || words[at].is(","))) --at;
+  if (words[at].is("["))
+    return at >= 1 && (words[at - 1].is("auto") || (at >= 2 && words[at - 1].is("&") && words[at - 2].is("auto")));
   return at >= 2 && words[at].is("(") && words[at - 2].is("define") &&
          words[at - 1].text.end() == words[at].text.begin();
 }
@@ -45,8 +48,7 @@ bool is_declared(const Tokens& words, std::size_t at) {
   if (at == 0 || at + 1 == words.size()) return false;
   const Token& before = words[at - 1];
   const Token& after = words[at + 1];
-  if (after.is("=") || is_macro_parameter(words, at)) return true;
-  if (before.is("[") && at >= 2 && words[at - 2].is("auto")) return true;
+  if (after.is("=") || is_listed(words, at)) return true;
   const bool follows_type = before.is(".")
                                 ? at >= 2 && words[at - 2].is(".")
                                 : before.kind == TokenKind::identifier &&

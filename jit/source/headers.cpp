@@ -32,7 +32,7 @@ constexpr auto triggers = std::to_array<Trigger>({
     {"cuda_fp4.h", "__nv_fp4*"},
     {"stdint.h",
      "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t intptr_t uintptr_t INT8_* INT16_* INT32_* "
-     "INT64_* UINT8_* UINT16_* UINT32_* UINT64_* SIZE_MAX"},
+     "INT64_* UINT8_* UINT16_* UINT32_* UINT64_* SIZE_MAX offsetof"},
     {"math.h", "std INFINITY NAN HUGE_VAL* M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI* M_1_PI M_2_PI M_2_SQRTPI M_SQRT*"},
     {"limits.h",
      "CHAR_BIT SCHAR_M* UCHAR_MAX SHRT_M* USHRT_MAX INT_MAX INT_MIN UINT_MAX LONG_M* ULONG_MAX LLONG_M* ULLONG_MAX "

@@ -102,6 +102,11 @@ class Outliner {
            macros_.is_macro(word.text);
   }
 
+  [[nodiscard]] bool starts_item(const Token& word) const {
+    return is_any(word, {"template", "struct", "class", "namespace", "inline", "void", "__host__", "__global__"}) ||
+           macros_.yields(word.text, "__device__");
+  }
+
   /// Reads up to a function's parameters, a class's bases or body, or a variable's initialiser.
   std::size_t read_head(Item& item, std::size_t at, std::size_t end) const {
     bool is_class = false;
@@ -158,7 +163,8 @@ class Outliner {
         item.body_end = partners_[at];
       }
       at = partners_[at];
-      if (item.kind == Item::Kind::function && item.body != 0) break;
+      // A class that lacks its semicolon must not swallow what follows.
+      if (item.body != 0 && (item.kind == Item::Kind::function || starts_item(token(at + 1)))) break;
     }
     const bool is_closed = token(at).is(";") || (item.body != 0 && at == item.body_end);
     item.last = std::max(item.first, std::min(is_closed ? at : at - 1, end - 1));

@@ -149,18 +149,19 @@ std::string needed_includes(const Parsed& parsed) {
 
 /// Declares the PTX functions that the code names, unless the prelude or a header does.
 SourceText ptx_prototypes(const Request& request, const Parsed& parsed) {
-  SourceText text;
   Names done = parsed.prelude_names.declared;
   const auto in_header = [&](std::string_view name) {
     return std::ranges::any_of(request.files, [&](const auto& file) {
-      return !file.first.ends_with(".ptx") && file.second->contains(std::format("{}(", name)) &&
-             file.second->contains("extern \"C\"") && find_word(*file.second, name) != std::string::npos;
+      const std::string& text = *file.second;
+      return !file.first.ends_with(".ptx") && text.contains("extern \"C\"") &&
+             find_word(text, name) != std::string::npos;
     });
   };
   // A declaration may stand in the braces of `extern "C"`.
   for (const auto& [type, name] : parsed.prelude | std::views::pairwise) {
     if (is_type_keyword(type.text)) done.emplace(name.text);
   }
+  SourceText text;
   for (const PtxInput& input : parsed.ptx) {
     for (const PtxItem& item : input.items) {
       if (item.kind == PtxItem::Kind::function && item.has_body && parsed.used.contains(item.name) &&

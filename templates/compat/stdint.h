@@ -21,6 +21,10 @@ namespace std {
 using ::intptr_t, ::uintptr_t, ::intmax_t, ::uintmax_t, ::size_t, ::ptrdiff_t;
 }
 
+// libcu++'s is no constant expression.
+#undef offsetof
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
+
 #ifndef INT8_MAX
 #define INT8_MAX 127
 #define INT16_MAX 32767

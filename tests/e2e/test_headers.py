@@ -165,6 +165,7 @@ class Headers(HeaderCase):
                 "a * Scale<float>::by",
             ),
             ("float degree = DEGREE;", "a * degree"),
+            ("struct Open { int x; } __device__ float f(float x) { return x * x; }", "f(a)"),
         ]:
             with self.subTest(broken):
                 self.assertRegex(self.error(expr, **including(general + broken)), r"^f\.h:3:")
@@ -180,7 +181,7 @@ class Headers(HeaderCase):
     def test_a_header_gets_what_nvcc_would_have_included(self) -> None:
         header = (
             "#include <vector>\n__device__ float f(float x, uint n) {\n"
-            "  static_assert(std::is_same<uint32_t, uint>::value);\n"
+            "  static_assert(std::is_same<uint32_t, uint>::value && offsetof(int2, y) == 4);\n"
             "  return fminf(x, std::numeric_limits<float>::max()) + __half2float(half(x)) * FLT_MIN + n; }"
         )
         self.verified("f(a, 1)", **including(header))

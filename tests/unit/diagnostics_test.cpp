@@ -48,11 +48,11 @@ TEST_CASE("an error in inline PTX is placed where there is no doubt") {
 
 TEST_CASE("errors about the whole kernel have no place, and none is lost") {
   const Error error = error_for(
-      "ptxas error   : Entry function 'opclock_once' uses too much shared data\n"
+      "ptxas error   : Entry function 'opclock_once' uses too much shared data (0x61a80 bytes, 0xc000 max)\n"
       "ptxas error   : File uses too much global constant data\n",
       "__shared__ float s[100000];", "s[i]");
-  CHECK(error.message ==
-        "Entry function 'opclock_once' uses too much shared data\nFile uses too much global constant data");
+  CHECK(error.message.starts_with("the static __shared__ data (400000 bytes) is more than"));
+  CHECK(error.message.ends_with("\nFile uses too much global constant data"));
   CHECK(error.diagnostics.empty());
 }
 
