@@ -46,6 +46,14 @@ std::vector<Carry> find_carries(const LaunchedProgram& program, OperandMask chan
   return carries;
 }
 
+std::map<unsigned, PtxValue> homes_of(const std::vector<Carry>& carries, const PtxValues& operands) {
+  std::map<unsigned, PtxValue> homes;
+  for (const auto [word, result, kind] : carries) {
+    if (kind == Carry::Kind::in_place && !operands[word].name.empty()) homes.emplace(result, operands[word]);
+  }
+  return homes;
+}
+
 std::vector<Carry> settle_carries(const LaunchedProgram& program, std::vector<Carry> carries,
                                   const ValueDependence& dependence) {
   const PtxModule& module = program.module;

@@ -44,9 +44,7 @@ std::string reference_kernel(const LaunchedProgram& program, const PtxModule& mo
           if (!loaded[word].name.empty()) operands[word] = loaded[word];
         }
         writer.fence(Fence::work_start);
-        const PtxValues results = writer.evaluate(operands);
-        for (const auto [word, result] : std::views::zip(words_in_place, results_in_place))
-          writer.move(operands[word], results[result]);
+        const PtxValues results = writer.evaluate(operands, homes_of(carries, operands));
         writer.fence(Fence::work_end);
         for (unsigned result = 0; result < results.size(); ++result) {
           if (!std::ranges::contains(results_in_place, result))

@@ -13,10 +13,7 @@ Chain::Chain(const Evaluation& evaluation, KernelWriter& writer, PtxValues opera
 PtxValues Chain::evaluate(bool is_fenced) {
   writer_.draw(evaluation_.draws, operands_);
   if (is_fenced) writer_.fence(Fence::work_start);
-  PtxValues results = writer_.evaluate(operands_);
-  for (const auto [word, result, kind] : evaluation_.carries) {
-    if (kind == Carry::Kind::in_place && !operands_[word].name.empty()) writer_.move(operands_[word], results[result]);
-  }
+  PtxValues results = writer_.evaluate(operands_, homes_of(evaluation_.carries, operands_));
   if (is_fenced) writer_.fence(Fence::work_end);
   for (const auto [word, result, kind] : evaluation_.carries) {
     const bool is_shared = kind == Carry::Kind::shared && !operands_[word].name.empty();

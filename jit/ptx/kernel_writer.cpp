@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "jit/ptx/statements.hpp"
 #include "jit/source/source_text.hpp"
 
 namespace opclock {
@@ -172,16 +173,22 @@ void KernelWriter::paste(const Pieces& pieces, const std::function<void(const Pi
   }
 }
 
-PtxValues KernelWriter::evaluate(const PtxValues& operands) {
+PtxValues KernelWriter::evaluate(const PtxValues& operands, const std::map<unsigned, PtxValue>& homes) {
   PtxValues results;
   for (const unsigned bits : module_.results) results.push_back(new_register(bits));
+  std::map<std::string_view, std::string_view> new_names;
   // Braces give each copy its own registers and labels.
   add("{{");
+  const std::size_t start = text_->size();
   paste(module_.evaluation, [&](const Piece& piece) {
-    if (piece.kind == Piece::Kind::output) move(results[piece.index], piece.value);
+    if (piece.kind == Piece::Kind::output) {
+      move(results[piece.index], piece.value);
+      if (homes.contains(piece.index)) new_names[piece.value.name] = homes.at(piece.index).name;
+    }
     if (piece.kind == Piece::Kind::input && !operands[piece.index].name.empty())
       move(piece.value, operands[piece.index]);
   });
+  if (!new_names.empty()) text_->replace(start, std::string::npos, renamed(text_->substr(start), new_names));
   add("}}");
   return results;
 }

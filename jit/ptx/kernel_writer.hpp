@@ -3,6 +3,7 @@
 #include <array>
 #include <format>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -77,8 +78,9 @@ class KernelWriter {
   /// Waits until the thread's stores have arrived, for its block or for the whole GPU.
   void release(bool to_gpu);
 
-  /// Pastes the evaluation, and returns its results.
-  PtxValues evaluate(const PtxValues& operands);
+  /// Pastes the evaluation, and returns its results. One that has a register in `homes` is made in that register: round a
+  /// loop, ptxas does not see through moves of wgmma's accumulators.
+  PtxValues evaluate(const PtxValues& operands, const std::map<unsigned, PtxValue>& homes = {});
 
   /// Makes `word` a value that ptxas has not seen, by one PRMT for each register that keeps its bits but waits for
   /// `after`. ptxas cannot merge a PRMT with the user's logic, as it would a LOP3.

@@ -84,6 +84,18 @@ std::vector<std::string_view> names_in(std::string_view text) {
   return names;
 }
 
+std::string renamed(std::string_view text, const std::map<std::string_view, std::string_view>& new_names) {
+  std::string changed;
+  const auto* copied = text.begin();
+  for (const std::string_view name : names_in(text)) {
+    const auto found = new_names.find(name);
+    if (found == new_names.end()) continue;
+    changed.append(copied, name.begin()).append(found->second);
+    copied = name.end();
+  }
+  return changed.append(copied, text.end());
+}
+
 std::set<std::string> registers_in(std::string_view text) {
   std::set<std::string> registers;
   for (const std::string_view name : names_in(text)) {

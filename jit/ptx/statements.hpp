@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -31,7 +32,8 @@ std::string rewrite(std::string_view ptx, const std::function<std::optional<std:
 
 /// The names in a text: of registers, variables and labels, and the parts of opcodes.
 std::vector<std::string_view> names_in(std::string_view text);
-/// Those that begin with %.
+std::string renamed(std::string_view text, const std::map<std::string_view, std::string_view>& new_names);
+/// The names that begin with %.
 std::set<std::string> registers_in(std::string_view text);
 
 }  // namespace opclock

@@ -83,7 +83,7 @@ TEST_CASE("wide loads and warpgroup multiplies write all of their destination") 
   CHECK(writes_of("HGMMA.64x128x16.F16 R24, gdesc[UR4], R24, gsb0") == run(24, 32));
   CHECK(writes_of("HGMMA.64x256x16.F32.BF16 R24, gdesc[UR4], R24, gsb0") == run(24, 128));
   const std::string with_a = access_of("HGMMA.64x16x16.F32 R24, R4, gdesc[UR8], R24, gsb0");
-  CHECK(with_a.starts_with(run(24, 8) + "<- " + run(4, 4) + "UR8"));
+  CHECK(with_a.starts_with(run(24, 8) + "<- " + run(4, 4) + "UR10 UR11"));
   CHECK(with_a.ends_with("R24 R25 R26 R27 R28 R29 R30 R31"));
 }
 
