@@ -71,9 +71,12 @@ LatencyFormula latency_formula(const Candidate& candidate) {
   const double scale = 1.0 / candidate.timed_copies();
   const std::vector<unsigned>& overhead = candidate.proof->overhead;
   const double strays = std::abs(static_cast<double>(overhead.back()) - (has_two ? overhead.front() : 0));
+  // Between groups of independent copies lies a branch, which cancels only if both loops have as many.
+  const std::vector<LoopSize>& sizes = candidate.layout().loops;
+  const unsigned group_branches = candidate.experiment->is_dependent() ? 0 : sizes.back().steps - sizes.front().steps;
   const double offset = scale * (longer.cycles - shorter.cycles);
   return {scale, offset,
-          scale * ((has_two ? cancelled_branch_cycles : branch_cycles) + 2 * strays) +
+          scale * ((has_two ? cancelled_branch_cycles : branch_cycles) + branch_cycles * group_branches + 2 * strays) +
               longer.doubt / candidate.copies() + crowding_cycles(candidate, offset)};
 }
 

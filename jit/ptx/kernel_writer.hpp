@@ -78,8 +78,8 @@ class KernelWriter {
   /// Waits until the thread's stores have arrived, for its block or for the whole GPU.
   void release(bool to_gpu);
 
-  /// Pastes the evaluation, and returns its results. One that has a register in `homes` is made in that register: round a
-  /// loop, ptxas does not see through moves of wgmma's accumulators.
+  /// Pastes the evaluation, and returns its results. One that has a register in `homes` is made in that register: round
+  /// a loop, ptxas does not see through moves of wgmma's accumulators.
   PtxValues evaluate(const PtxValues& operands, const std::map<unsigned, PtxValue>& homes = {});
 
   /// Makes `word` a value that ptxas has not seen, by one PRMT for each register that keeps its bits but waits for
