@@ -59,12 +59,13 @@ unsigned placements_in_budget(const Bench& bench, const Evaluation& evaluation, 
   return std::bit_floor(static_cast<unsigned>(std::clamp<double>(count, first_placements, most)));
 }
 
+/// A stream's misses find open rows and a warm TLB, so they cost less than the ladder's: the line is drawn below halfway.
 std::string_view nearest_level(const Ladder& ladder, double cycles) {
-  const auto distance = [&](const std::optional<Distribution>& level) {
-    return level ? std::abs(level->mean - cycles) : HUGE_VAL;
+  constexpr double share_of_step = 0.4;
+  const auto is_past = [&](const std::optional<Distribution>& near, const std::optional<Distribution>& far) {
+    return !near || (far && cycles > std::lerp(near->mean, far->mean, share_of_step));
   };
-  if (distance(ladder.dram) < distance(ladder.l2)) return "DRAM";
-  return distance(ladder.l1) < distance(ladder.l2) ? "L1" : "L2";
+  return !is_past(ladder.l1, ladder.l2) ? "L1" : is_past(ladder.l2, ladder.dram) ? "DRAM" : "L2";
 }
 
 void cover_placements(Measured& latency, unsigned accesses) {
