@@ -67,14 +67,14 @@ Candidate build_candidate(const Toolchain& tools, const Evaluation& evaluation,
   const Layout& layout = experiment->layout();
   const KernelOptions options = options_for(evaluation, layout);
   const GlobalData& data = evaluation.features().data;
-  Candidate candidate{.experiment = experiment,
+  Candidate candidate{.experiment = std::move(experiment),
                       .threads = evaluation.launch().same_blocks ? evaluation.launch().threads : layout.threads,
                       .has_movable_arrays = layout.figure == Figure::latency && options.takes_script && data.is_movable,
                       .is_memory_bound = evaluation.moves_through_memory() || evaluation.features().is_asynchronous()};
   const auto moved =
       candidate.has_movable_arrays ? std::optional(with_movable_arrays(evaluation.module(), data)) : std::nullopt;
   KernelWriter writer(moved ? *moved : evaluation.module(), evaluation.features(), options);
-  experiment->write(evaluation, writer);
+  candidate.experiment->write(evaluation, writer);
   candidate.ptx = writer.timed_kernel();
   const auto code = tools.assemble(evaluation.snippet(), candidate.ptx).and_then([&](std::string cubin) {
     candidate.cubin = std::move(cubin);

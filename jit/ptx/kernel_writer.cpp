@@ -281,8 +281,8 @@ std::string KernelWriter::prepare() {
 
 std::string KernelWriter::bounds() const {
   // Unless it knows that one block will do, ptxas saves registers by leaving loop-invariant work in the loop.
-  const std::string registers = options_.registers ? std::format(".maxnreg {}", *options_.registers)
-                                                   : std::format(".maxntid {}\n.minnctapersm 1", options_.threads);
+  std::string registers = options_.registers ? std::format(".maxnreg {}", *options_.registers)
+                                             : std::format(".maxntid {}\n.minnctapersm 1", options_.threads);
   if (options_.cluster == 1) return registers;
   return std::format("{}\n.explicitcluster\n.reqnctapercluster {}, 1, 1", registers, options_.cluster);
 }

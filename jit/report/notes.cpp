@@ -168,7 +168,8 @@ void note_launch(const Evaluation& evaluation, std::vector<Note>& notes) {
   OperandMask unasked = 0;
   for (const auto [word, result, kind] : evaluation.carries)
     unasked |= kind == Carry::Kind::own ? 0 : operand_bit(evaluation.module().words[word].operand);
-  if ((unasked &= ~evaluation.snippet().carried) != 0) {
+  unasked &= ~evaluation.snippet().carried;
+  if (unasked != 0) {
     notes.emplace_back("carried", std::format("Each evaluation starts from what the one before left in {}, as the "
                                               "accumulators of wgmma and the phase of an mbarrier must.",
                                               operand_names(evaluation.snippet(), unasked)));
