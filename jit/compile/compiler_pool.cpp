@@ -56,7 +56,7 @@ class Compiler {
     if (control.stop.stop_requested()) return std::unexpected(cancelled());
     if (!result) return std::nullopt;
     if (!*result) return std::unexpected(result->error());
-    const Compiled compiled{std::move((*result)->output), std::move((*result)->log), pass.repairs};
+    Compiled compiled{std::move((*result)->output), std::move((*result)->log), pass.repairs};
     std::string key = cache_key(pass);
     const std::size_t bytes =
         key.size() + compiled.output.size() + compiled.log.size() + pack_repairs(pass.repairs).size();

@@ -26,9 +26,20 @@ struct Slot {
   [[nodiscard]] std::string word(std::size_t byte) const { return std::format("{}{}", prefix, byte / 4); }
 };
 
+struct Position {
+  std::size_t offset = 0;
+  int line = 1;
+
+  void advance(const PtxInput& input, std::size_t to) {
+    line += static_cast<int>(std::ranges::count(std::string_view(*input.text).substr(offset, to - offset), '\n'));
+    offset = to;
+  }
+};
+
 /// What one copy of a function has declared. The caller's own code has no input.
 struct Frame {
   const PtxInput* input = nullptr;
+  Position position;
   std::string end_label;
   std::map<std::string_view, Slot> slots;
   /// The bytes of its registers, by their names without a number at the end.
@@ -83,9 +94,11 @@ class Inliner {
  public:
   Inliner(const std::vector<PtxInput>& inputs, std::size_t first_file) : inputs_(inputs), first_file_(first_file) {
     for (const PtxInput& input : inputs) {
+      Position start;
       for (const PtxItem& item : input.items) {
+        start.advance(input, item.begin);
         if (item.kind == PtxItem::Kind::function && item.has_body)
-          functions_.emplace(item.name, Function{&input, &item});
+          functions_.emplace(item.name, Function{&input, &item, start});
       }
     }
   }
@@ -111,6 +124,7 @@ class Inliner {
   struct Function {
     const PtxInput* input;
     const PtxItem* item;
+    Position start;
   };
 
   template <class... Arguments>
@@ -208,6 +222,9 @@ class Inliner {
       throw Refusal{std::format("this calls {}, which is not among the request's PTX functions", call.function)};
     if (std::ranges::contains(calling_, call.function) || calling_.size() > 100)
       throw Refusal{std::format("{} is recursive, so it cannot be inlined", call.function)};
+    inlined_bytes_ += found->second.item->end - found->second.item->begin;
+    if (std::max(inlined_bytes_, out.size()) > max_compiled_bytes)
+      throw Refusal{"the PTX functions are too large to inline"};
     const auto [results, parameters] = signature_of(*found->second.item);
     if (results.size() != call.results.size() || parameters.size() != call.arguments.size()) {
       throw Refusal{std::format("the PTX function {} has {} parameters and {} results, but the call has {} and {}",
@@ -225,7 +242,7 @@ class Inliner {
       back.push_back(slot_for(actual, caller, formal, call.function));
 
     emit("{{");
-    Frame frame{found->second.input, std::format("$ptx_return{}", names_++)};
+    Frame frame{found->second.input, found->second.start, std::format("$ptx_return{}", names_++)};
     const auto bind = [&](const PtxParameter& formal, const Slot& slot) {
       if (!formal.is_register) return void(frame.slots[formal.name] = slot);
       frame.registers[stem(formal.name)] = formal.bytes;
@@ -279,23 +296,18 @@ class Inliner {
   }
 
   void add_statements(std::span<const PtxStatement> statements, Frame& frame) {
-    int line = 1;
-    std::size_t counted = 0;
     for (const PtxStatement& statement : statements) {
       const Words words = ptx_words(statement.text);
       if (words.empty() || words[0] == ".loc" || words[0] == ".file") continue;
       if (frame.input != nullptr) {
-        line += static_cast<int>(
-            std::ranges::count(std::string_view(*frame.input->text).substr(counted, statement.offset - counted), '\n'));
-        counted = statement.offset;
-        if (words[0][0] != '.') emit(".loc {} {} 0", first_file_ + (frame.input - inputs_.data()), line);
+        frame.position.advance(*frame.input, statement.offset);
+        if (words[0][0] != '.') emit(".loc {} {} 0", first_file_ + (frame.input - inputs_.data()), frame.position.line);
       }
       try {
-        if (out.size() > max_compiled_bytes) throw Refusal{"the PTX functions are too large to inline"};
         add_statement(words, frame);
       } catch (const Refusal& refusal) {
         throw frame.input == nullptr ? Diagnostic{.message = refusal.message}
-                                     : Diagnostic{frame.input->field, line, 1, refusal.message};
+                                     : Diagnostic{frame.input->field, frame.position.line, 1, refusal.message};
       }
     }
   }
@@ -305,6 +317,7 @@ class Inliner {
   std::map<std::string_view, Function> functions_;
   std::vector<std::string_view> calling_;
   unsigned names_ = 0;
+  std::size_t inlined_bytes_ = 0;
 };
 
 }  // namespace

@@ -75,7 +75,7 @@ class Confinement(unittest.TestCase):
     def test_a_stray_write_changes_no_later_run(self):
         daemon = self.start()
         before = daemon.run("a * b")
-        stray = daemon.run("(&fake_wild_write)[4096] = a", type="int", **asking_for("wild_write"))
+        stray = daemon.run("(&opclock_fake_wild_write)[4096] = a", type="int", **asking_for("wild_write"))
         self.assertEqual(stray["status"], "measured")
         after = daemon.run("a * b")
         self.assertIsNotNone(before["throughput"])

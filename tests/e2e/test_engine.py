@@ -276,7 +276,7 @@ class Engine(unittest.TestCase):
             ({"expr": "a", "args": ["int n", "float a = nope"]}, ("args[1]", 1, 11), "nope"),
             ({"expr": "a", "args": ["float a, b"]}, ("args[0]", 1, 8), "one operand"),
             ({"expr": "*p", "args": ["float* p"]}, ("args[0]", 1, 1), "needs an initialiser"),
-            ({"expr": "a", "prelude": "#include <cstdint>\n#include <vector>"}, ("prelude", 2, None), "vector"),
+            ({"expr": "a", "prelude": "#include <cstdint>\n#include <absent>"}, ("prelude", 2, None), "absent"),
             ({"expr": "a", "prelude": "\nint f() { return x; }"}, ("prelude", 2, 18), '"x"'),
             ({"expr": "a", "setup": "  oops = 1;"}, ("setup", 1, 3), "oops"),
             ({"expr": "a", "feed": "z"}, ("feed", 1, 1), "not an operand"),
@@ -316,7 +316,7 @@ class Engine(unittest.TestCase):
     def test_too_much_shared_data_is_named(self):
         reply = self.daemon.post({"expr": "big[i]", "args": ["int i = 0"], "prelude": "__shared__ char big[1 << 20];"})
         self.assertEqual(reply.refusal, (422, "compile_error"))
-        self.assertIn("too much shared data", reply.json["error"]["message"])
+        self.assertIn("__shared__ data (1048576 bytes)", reply.json["error"]["message"])
 
     def test_accuracy_needs_a_returned_value(self):
         writes, returns = "sincosf(x, &s, &c)", "sincosf(x, &s, &c); return s;"

@@ -1,5 +1,9 @@
 """Functions that are given as PTX."""
 
+import json
+import re
+
+from daemon import ROOT
 from header_case import HeaderCase, opcodes
 
 STEP = """.visible .func (.param .b32 ret) step(.param .b32 x)
@@ -107,6 +111,16 @@ class PtxInput(HeaderCase):
         self.verified("step(a)", prelude=STEP.replace("step", "_Z4stepf") + "__device__ float step(float);")
         wrong = 'extern "C" __device__ float step(double);\n' + STEP
         self.assertIn("x of the PTX function step has 4 bytes", self.error("step(a)", prelude=wrong))
+
+    def test_calls_that_multiply_without_bound_are_refused(self) -> None:
+        functions = "".join(f".func f{n + 1}() {{ call f{n}; call f{n}; }}\n" for n in range(40))
+        self.assertIn("too large to inline", self.error("f40()", prelude=".func f0() { ret; }\n" + functions))
+
+    def test_the_examples_in_the_manual(self) -> None:
+        examples = re.findall(r"```json\n(.*?)```", (ROOT / "docs/headers.md").read_text(), re.DOTALL)
+        self.assertEqual(len(examples), 2)
+        for example in examples:
+            self.verified(**json.loads(example))
 
     def test_errors_name_the_line(self) -> None:
         for line, said in [
