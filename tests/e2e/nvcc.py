@@ -8,10 +8,11 @@ from pathlib import Path
 
 
 def find_nvcc():
-    """The first nvcc that has its headers. The one that conda installs beside ptxas has none."""
+    """The first nvcc that can compile. The one that conda installs beside ptxas cannot."""
     for folder in [*os.get_exec_path(), "/usr/local/cuda/bin"]:
         if nvcc := shutil.which("nvcc", path=folder):
-            if subprocess.run([nvcc, "-E", "-x", "cu", os.devnull], capture_output=True, check=False).returncode == 0:
+            command = [nvcc, "-ptx", "-x", "cu", os.devnull, "-o", "-"]
+            if subprocess.run(command, capture_output=True, check=False).returncode == 0:
                 return nvcc
     return None
 
