@@ -52,8 +52,9 @@ Rounds pinned(const Evaluation& evaluation) {
   // Long bodies of branchy code outgrow the instruction cache.
   const unsigned links = evaluation.word_registers(reference.used_words);
   const unsigned least = reference.inline_work + links > 100 ? 1 : 2;
-  const unsigned steps =
-      copies_in(short_instructions, reference, least, reference.is_straight && links < 16 ? 8 : least);
+  // ptxas takes long over each copy that names many registers.
+  const bool is_small = reference.is_straight && links + evaluation.module().accumulators.size() < 16;
+  const unsigned steps = copies_in(short_instructions, reference, least, is_small ? 8 : least);
   if (steps == 1) return {pair, one_loop(1), two_pairs};
   // Each loop has its own registers and bank conflicts. The shorter the first, the less its own count.
   return {{pinned_copies({Figure::latency, 32, {{1, 2}, {1, 2 * steps}}}, is_fed)}, pair, one_loop(1)};

@@ -158,7 +158,8 @@ Round in_two_loops(const Evaluation& evaluation, unsigned threads) {
 Rounds plan_asynchronous(const Evaluation& evaluation) {
   unsigned threads = protocol::max_threads;
   while (threads > 256 && sets_that_fit(evaluation, registers_of_chain(evaluation), threads) == 0) threads /= 2;
-  const unsigned steps = copies_in(most_instructions / 4, evaluation.reference, 2, 8);
+  const unsigned steps =
+      copies_in(most_instructions / 4, evaluation.reference, 2, evaluation.module().accumulators.size() < 32 ? 8 : 2);
   return {{independent_copies({Figure::throughput, threads, {{1, steps}}}),
            independent_copies({Figure::throughput, threads, {{1, 1}}})},
           {independent_copies({Figure::throughput, 256, {{1, 2}}}),
