@@ -115,9 +115,15 @@ template <class T> struct WriteBack {
 template <class T> struct Boxed { T value; };
 template <class First, class Rest> struct Both { First first; Rest rest; };
 
+template <class T> OPCLOCK_INLINE Boxed<T> boxed(const T& array) {
+  Storage<Boxed<T>> box;
+  Storage<T>::copy(box.value.value, array);
+  return box.value;
+}
+
 template <class T, class... Rest> OPCLOCK_INLINE auto declared(const T& first, const Rest&... rest) {
   if constexpr (sizeof...(Rest) > 0) return Both<decltype(declared(first)), decltype(declared(rest...))>{declared(first), declared(rest...)};
-  else if constexpr (is_array<T>) return __builtin_bit_cast(Boxed<T>, first);
+  else if constexpr (is_array<T>) return boxed(first);
   else return first;
 }
 

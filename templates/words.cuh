@@ -91,7 +91,9 @@ template <bool Split, class T, class Visit> OPCLOCK_INLINE void each_leaf(T& val
     visit(value);
   } else if constexpr (is_array<T>) {
     using Element = Plain<decltype(value[0])>;
-    Indexes<sizeof(T) / sizeof(Element)>::each([&](unsigned at) { each_leaf<Split>(const_cast<Element&>(value[at]), visit); });
+    // A loop is unrolled late. Written out, its copies would be optimised again in each function that they are inlined into.
+#pragma unroll
+    for (unsigned at = 0; at < sizeof(T) / sizeof(Element); ++at) each_leaf<Split>(const_cast<Element&>(value[at]), visit);
   } else if constexpr (field_count<Split, T>() > 0) {
     with_fields(value, [&](auto&... fields) {
       (each_leaf<Split>(const_cast<Plain<decltype(fields)>&>(fields), visit), ...);

@@ -26,7 +26,8 @@ TEST_CASE_FIXTURE(Compilers, "written operands and a last declaration are result
                                       {"x = __expf(x); y += x;", 2U},
                                       {"scale(a, b);", 1U},
                                       {"a += b; return a * b;", 2U},
-                                      {"float p = a * b, q = a + b;", 2U}}) {
+                                      {"float p = a * b, q = a + b;", 2U},
+                                      {"float r[3] = {a - b, a * b, a + b};", 3U}}) {
     CAPTURE(std::string(expr));
     const Evaluation evaluation = evaluation_of({.expr = expr, .prelude = prelude});
     CHECK(evaluation.reference.computed_results.size() == results);
