@@ -85,9 +85,18 @@ template <bool Split, class T> __device__ constexpr unsigned word_count() {
   }
 }
 
+/// An array of halves lies two to a register, as a load or a tensor instruction leaves it.
+template <class T, class Half> inline constexpr bool is_pairs_of = false;
+template <class Half, unsigned long N> inline constexpr bool is_pairs_of<Half[N], Half> = N % 2 == 0;
+template <class T> inline constexpr bool is_half_pairs = is_pairs_of<T, __half> || is_pairs_of<T, __nv_bfloat16>;
+
+template <class Visit> struct WordVisitor;
+template <class Visit> inline constexpr bool takes_words = false;
+template <class Visit> inline constexpr bool takes_words<WordVisitor<Visit>> = true;
+
 /// Calls `visit` on each part of `value` that is not split further.
 template <bool Split, class T, class Visit> OPCLOCK_INLINE void each_leaf(T& value, Visit& visit) {
-  if constexpr (word_count<Split, T>() > protocol::max_words) {
+  if constexpr (word_count<Split, T>() > protocol::max_words || (takes_words<Visit> && is_half_pairs<T>)) {
     visit(value);
   } else if constexpr (is_array<T>) {
     using Element = Plain<decltype(value[0])>;
@@ -115,9 +124,9 @@ template <class T> __device__ constexpr WordType word_type() {
   if (is_floating<T>) return sizeof(T) == 4 ? WordType::f32 : WordType::f64;
   if (is_pointer<T>) return WordType::pointer;
   if (same<T, __half>) return WordType::f16;
-  if (same<T, __half2>) return WordType::f16x2;
+  if (same<T, __half2> || is_pairs_of<T, __half>) return WordType::f16x2;
   if (same<T, __nv_bfloat16>) return WordType::bf16;
-  if (same<T, __nv_bfloat162>) return WordType::bf16x2;
+  if (same<T, __nv_bfloat162> || is_pairs_of<T, __nv_bfloat16>) return WordType::bf16x2;
   if (same<T, __nv_fp8_e4m3>) return WordType::e4m3;
   if (same<T, __nv_fp8_e5m2>) return WordType::e5m2;
   return sizeof(T) == 1 ? WordType::bits8 : sizeof(T) == 2 ? WordType::bits16 : WordType::bits32;
@@ -139,7 +148,7 @@ template <class Visit> struct WordVisitor {
     else if constexpr (sizeof(T) == 1) as_words<unsigned char>(leaf);
     else if constexpr (sizeof(T) == 2) as_words<unsigned short>(leaf);
     // Held in halves, a 64-bit value would be moved into a register pair for each evaluation.
-    else if constexpr (sizeof(T) >= 8 && word_type<T>() != WordType::bits32) as_words<Pair>(leaf);
+    else if constexpr (sizeof(T) >= 8 && word_type<T>() != WordType::bits32 && !is_half_pairs<T>) as_words<Pair>(leaf);
     else as_words<unsigned>(leaf);
   }
 };

@@ -47,6 +47,12 @@ TEST_CASE_FIXTURE(Compilers, "an undeclared value is an operand, and a misspelt 
   CHECK(build_evaluation(tools(), {.expr = "sqrft(alpha)"}).error().message.contains("sqrft"));
 }
 
+TEST_CASE_FIXTURE(Compilers, "an array of halves lies two to a register") {
+  const Evaluation evaluation = evaluation_of({.expr = "for (half& x : h) x *= s;", .args = {"half h[8]", "half s"}});
+  CHECK(evaluation.module().words_of(0).size() == 4);
+  CHECK(evaluation.reference.work.size() == 4);
+}
+
 TEST_CASE_FIXTURE(Compilers, "an operand may have 1,024 bytes") {
   const auto request = [](int floats) {
     return Request{.expr = "v[0] * v[255]", .args = {std::format("float v[{}]", floats)}};
