@@ -1,4 +1,4 @@
-"""The worked examples of docs/requests.md."""
+"""The worked examples of the manual."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from daemon import ROOT
 
 def request_examples():
     """Each example's body, and a piece of SASS that every run of it must show."""
-    text = (ROOT / "docs/requests.md").read_text()
+    text = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("requests", "launches", "memory"))
     return [(json.loads(body), shows) for shows, body in re.findall(r"```json shows=(\S+)\n(.*?)```", text, re.S)]
 
 
