@@ -1,12 +1,14 @@
 #include "jit/experiments/evaluation.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <format>
 #include <ranges>
 
 #include "jit/ptx/counted_copies.hpp"
 #include "jit/ptx/draws.hpp"
 #include "jit/sass/elf.hpp"
+#include "jit/source/diagnostics.hpp"
 
 namespace opclock {
 namespace {
@@ -191,6 +193,10 @@ std::expected<Evaluation, Error> build_evaluation(const Toolchain& first_tools, 
   Toolchain tools = first_tools;
   tools.arch = program->arch;
   const Snippet& snippet = program->snippet;
+  if (const OperandMask constant = snippet.carried & program->module.constants; constant != 0) {
+    const std::string& name = snippet.operands[std::countr_zero(constant)];
+    return std::unexpected(compile_error({{"carry", 1, 1, name + " is const, so the code leaves nothing in it"}}));
+  }
   const OperandMask all = operand_bit(static_cast<unsigned>(snippet.operands.size())) - 1;
   // Beside an operand that is fed, those that are not carried stay as they are.
   const OperandMask changing =

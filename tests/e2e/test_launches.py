@@ -196,9 +196,10 @@ class Memory(Case):
                     # The generator's multiplier.
                     self.assertEqual("0x2c9277b5" in self.timed_sass(run, role)[0], anew)
 
-    def test_carry_must_name_an_operand(self):
-        error = self.daemon.post(LOAD | {"carry": ["j"]}).json["error"]
-        self.assertEqual(error["diagnostics"][0]["field"], "carry")
+    def test_carry_must_name_an_operand_that_can_change(self):
+        for fields in ({"carry": ["j"]}, {"carry": ["k"], "args": ["const unsigned k = lane"]}):
+            error = self.daemon.post(LOAD | fields).json["error"]
+            self.assertEqual(error["diagnostics"][0]["field"], "carry")
 
     def test_the_figures_are_for_the_data_that_the_setup_made(self):
         request = {"expr": "v[i] /= b;", "args": ["unsigned i = threadIdx.x"], "setup": "v[threadIdx.x] = 1.5f;"}
