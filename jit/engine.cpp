@@ -64,6 +64,8 @@ Engine::~Engine() = default;
 
 std::vector<GpuStatus> Engine::gpus() const { return parts_->gpus.gpus(); }
 
+std::string Engine::gpu_absence() const { return parts_->gpus.absence(); }
+
 Json Engine::toolchain() const { return to_json(parts_->versions()); }
 
 Outcome Engine::run(const Request& request, const RunControl& control) {

@@ -42,6 +42,8 @@ class Engine {
   ~Engine();
 
   [[nodiscard]] std::vector<GpuStatus> gpus() const;
+  /// Why there are none, for the operator; empty if there are.
+  [[nodiscard]] std::string gpu_absence() const;
   /// `{"nvrtc": "13.0", "opclock": "0.1.0", "engine": 2}`
   [[nodiscard]] Json toolchain() const;
 

@@ -1,10 +1,13 @@
 #include "jit/gpu/gpu_pool.hpp"
 
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <format>
-#include <future>
+#include <mutex>
+#include <thread>
 
 #include "jit/gpu/gpu_queue.hpp"
 
@@ -17,16 +20,38 @@ class GpuPool::State {
     std::string absence;
   };
 
-  explicit State(const EngineSettings& settings) : found_(std::async(std::launch::async, discover, settings)) {}
+  explicit State(const EngineSettings& settings)
+      : looking_([this, settings](const std::stop_token& stop) { look(settings, stop); }) {}
 
-  [[nodiscard]] const Found& found() const { return found_.get(); }
+  /// Waits for the first look. Once there are queues, they stay.
+  [[nodiscard]] std::shared_ptr<const Found> found() const {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return found_ != nullptr; });
+    return found_;
+  }
 
   [[nodiscard]] GpuQueue* queue_of(std::string_view uuid) const {
-    const auto queue = std::ranges::find(found().queues, uuid, &GpuQueue::uuid);
-    return queue == found().queues.end() ? nullptr : queue->get();
+    const auto now = found();
+    const auto queue = std::ranges::find(now->queues, uuid, &GpuQueue::uuid);
+    return queue == now->queues.end() ? nullptr : queue->get();
   }
 
  private:
+  /// A daemon may start before the driver is ready, so it keeps looking.
+  void look(const EngineSettings& settings, const std::stop_token& stop) {
+    do {
+      const auto now = std::make_shared<const Found>(discover(settings));
+      std::unique_lock lock(mutex_);
+      const auto before = std::exchange(found_, now);
+      changed_.notify_all();
+      if (before && !now->absence.empty() && now->absence != before->absence)
+        spdlog::warn("still no GPU here: {}", now->absence);
+      if (before && !now->queues.empty()) spdlog::info("the driver is ready, with {} GPUs", now->queues.size());
+      if (!now->queues.empty() || !settings.keep_warm) return;
+      changed_.wait_for(lock, stop, std::chrono::milliseconds(settings.gpu_retry_ms), [] { return false; });
+    } while (!stop.stop_requested());
+  }
+
   static Found discover(const EngineSettings& settings) try {
     std::unique_ptr<Worker> first = std::make_unique<Worker>(settings.confine);
     std::vector<GpuInfo> gpus;
@@ -48,7 +73,10 @@ class GpuPool::State {
     return {.absence = error.what()};
   }
 
-  std::shared_future<Found> found_;
+  mutable std::mutex mutex_;
+  mutable std::condition_variable_any changed_;
+  std::shared_ptr<const Found> found_;
+  std::jthread looking_;
 };
 
 GpuPool::GpuPool(const EngineSettings& settings) : state_(std::make_unique<State>(settings)) {}
@@ -56,12 +84,13 @@ GpuPool::GpuPool(const EngineSettings& settings) : state_(std::make_unique<State
 GpuPool::~GpuPool() = default;
 
 std::vector<GpuStatus> GpuPool::gpus() const {
-  std::vector<GpuStatus> statuses(state_->found().queues.size());
-  std::ranges::transform(state_->found().queues, statuses.begin(), &GpuQueue::status);
+  const auto found = state_->found();
+  std::vector<GpuStatus> statuses(found->queues.size());
+  std::ranges::transform(found->queues, statuses.begin(), &GpuQueue::status);
   return statuses;
 }
 
-std::string GpuPool::absence() const { return state_->found().absence; }
+std::string GpuPool::absence() const { return state_->found()->absence; }
 
 void GpuPool::expect(std::string_view uuid) {
   if (GpuQueue* queue = state_->queue_of(uuid)) queue->expect();

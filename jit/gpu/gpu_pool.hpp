@@ -14,7 +14,8 @@ namespace opclock {
 /// One worker process and one queue for each GPU. Having no GPU or no driver is a normal state. Thread-safe.
 class GpuPool {
  public:
-  /// Returns at once: the GPUs are looked for in the background, and the other members wait for that.
+  /// Returns at once: the GPUs are looked for in the background, and the other members wait for that. With
+  /// `keep_warm`, it looks again until it finds some.
   explicit GpuPool(const EngineSettings& settings);
   ~GpuPool();
 

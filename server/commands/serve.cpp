@@ -62,7 +62,7 @@ void report_start(Service& service, int port) {
   for (const FleetGpu& gpu : gpus)
     spdlog::info("GPU: {} ({}, {})", gpu.status.info.name, gpu.status.info.arch, gpu.status.info.uuid);
   if (gpus.empty()) {
-    spdlog::warn("no GPU here (`opclock doctor` says why): {}",
+    spdlog::warn("no GPU here: {}. Until one is found, {}", service.engine.gpu_absence(),
                  service.database.shared() ? "runs go to other boxes' GPUs, or are compiled only"
                                            : "runs are compiled and proved, but not measured");
   }

@@ -23,7 +23,8 @@ Reply health(Service& service, const Call&) {
 }
 
 Reply metrics(Service& service, const Call&) {
-  return {.body = service.metrics.render(queue_length(service.database), service.fleet.local()),
+  return {.body = service.metrics.render(queue_length(service.database), service.fleet.local(),
+                                         service.engine.gpu_absence()),
           .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 

@@ -36,7 +36,8 @@ void Metrics::count_answer(int http_status) {
   ++answers_[http_status];
 }
 
-std::string Metrics::render(const QueueLength& queue, const std::vector<FleetGpu>& local_gpus) {
+std::string Metrics::render(const QueueLength& queue, const std::vector<FleetGpu>& local_gpus,
+                            const std::string& gpu_absence) {
   const std::scoped_lock lock(mutex_);
   std::string text;
   std::string_view name;
@@ -68,6 +69,8 @@ std::string Metrics::render(const QueueLength& queue, const std::vector<FleetGpu
   family("opclock_queue_runs", "gauge", "Runs that have not ended, on all boxes.");
   sample(R"({state="queued"})", queue.queued);
   sample(R"({state="running"})", queue.running);
+  family("opclock_no_gpu", "gauge", "Present while this box has found no GPU, with the cause.");
+  if (!gpu_absence.empty()) sample(std::format("{{cause={}}}", json_text(gpu_absence)), 1);
   family("opclock_gpu_up", "gauge", "Whether a GPU of this box takes runs.");
   for (const FleetGpu& gpu : local_gpus) {
     sample(std::format("{{uuid={},name={}}}", json_text(gpu.status.info.uuid), json_text(gpu.status.info.name)),

@@ -20,7 +20,7 @@ class Metrics {
   void count_answer(int http_status);
 
   /// In Prometheus's text format.
-  std::string render(const QueueLength& queue, const std::vector<FleetGpu>& local_gpus);
+  std::string render(const QueueLength& queue, const std::vector<FleetGpu>& local_gpus, const std::string& gpu_absence);
 
  private:
   static constexpr std::array bounds_s{0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 30.0};

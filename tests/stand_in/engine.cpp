@@ -53,6 +53,8 @@ struct Engine::Parts {};
 Engine::Engine(const EngineSettings&) {}
 Engine::~Engine() = default;
 
+std::string Engine::gpu_absence() const { return gpus().empty() ? "STAND_IN_GPUS lists none" : ""; }
+
 std::vector<GpuStatus> Engine::gpus() const {
   std::vector<GpuStatus> gpus;
   std::istringstream list(setting("STAND_IN_GPUS"));
