@@ -59,7 +59,8 @@ unsigned placements_in_budget(const Bench& bench, const Evaluation& evaluation, 
   return std::bit_floor(static_cast<unsigned>(std::clamp<double>(count, first_placements, most)));
 }
 
-/// A stream's misses find open rows and a warm TLB, so they cost less than the ladder's: the line is drawn below halfway.
+/// A stream's misses find open rows and a warm TLB, so they cost less than the ladder's: the line is drawn below
+/// halfway.
 std::string_view nearest_level(const Ladder& ladder, double cycles) {
   constexpr double share_of_step = 0.4;
   const auto is_past = [&](const std::optional<Distribution>& near, const std::optional<Distribution>& far) {
