@@ -49,8 +49,10 @@ std::string reference_kernel(const LaunchedProgram& program, const PtxModule& mo
         const PtxValues results = writer.evaluate(operands, homes_of(carries, operands));
         writer.fence(Fence::work_end);
         for (unsigned result = 0; result < results.size(); ++result) {
-          if (!std::ranges::contains(results_in_place, result))
-            writer.store(results[result], result_slot(module, result));
+          if (std::ranges::contains(results_in_place, result)) continue;
+          // A half leaves as it does for a link. For a store of 16 bits, ptxas may first move it out of a pair.
+          const PtxValue& value = results[result];
+          writer.store(value.bits == 16 ? writer.registers_of(value).front() : value, result_slot(module, result));
         }
         // The experiments use their operands again, which can rule out code that overwrites them.
         for (unsigned word = 0; word < loaded.size(); ++word) {

@@ -42,6 +42,9 @@ void find_results(Reference& reference, const PtxModule& module) {
     const unsigned result = loop.facts[store].slot.value_or(keep_slot) - first;
     if (result >= module.results.size()) continue;
     std::vector<NodeId> makers = loop.producers(store);
+    for (const NodeId link : loop.producers(store)) {
+      if (loop.is(link, Role::link)) std::ranges::copy(loop.producers(link), std::back_inserter(makers));
+    }
     for (const NodeId branch : loop.facts[store].controllers) {
       if (loop.is(branch, Role::link)) std::ranges::copy(loop.producers(branch), std::back_inserter(makers));
     }

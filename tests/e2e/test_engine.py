@@ -50,6 +50,9 @@ class Engine(unittest.TestCase):
         count = int(os.environ.get("OPCLOCK_RANDOM_EXPRESSIONS", "30"))
         self.assert_all_proved([random_request(seed) for seed in range(count)], ("verified", "free"))
 
+    def test_a_half_that_is_both_returned_and_put_into_a_pair(self):
+        self.assert_all_proved([{"expr": "row[2] = a * b", "type": "__nv_bfloat16", "args": ["__nv_bfloat16 row[4]"]}])
+
     def test_the_examples_in_the_docs(self):
         examples = request_examples()
         self.assertGreater(len(examples), 10)
