@@ -67,13 +67,6 @@ std::string reference_kernel(const LaunchedProgram& program, const PtxModule& mo
   return writer.plain_kernel();
 }
 
-/// The operands that keep something from one evaluation to the next.
-OperandMask carried_operands(const Evaluation& evaluation) {
-  OperandMask operands = 0;
-  for (const Carry& carry : evaluation.carries) operands |= operand_bit(evaluation.module().words[carry.word].operand);
-  return operands;
-}
-
 /// A word that only passes its value on to another must be carried all the same, if the request says so. Otherwise one
 /// that no work writes is not.
 void match_carries_to_work(Evaluation& evaluation) {
@@ -106,8 +99,14 @@ OperandMask hoisted_operands(const Evaluation& evaluation) {
 
 }  // namespace
 
+OperandMask Evaluation::carried_operands() const {
+  OperandMask operands = 0;
+  for (const Carry& carry : carries) operands |= operand_bit(module().words[carry.word].operand);
+  return operands;
+}
+
 bool Evaluation::moves_through_memory() const {
-  return !draws.empty() || (carried_operands(*this) & dependence.global_addresses) != 0;
+  return !draws.empty() || (carried_operands() & dependence.global_addresses) != 0;
 }
 
 Evaluation Evaluation::standing_still() const {
@@ -182,7 +181,7 @@ std::expected<Evaluation, Error> build_evaluation(const Toolchain& tools,
   match_carries_to_work(evaluation);
   if (evaluation.global_bytes > l1_bytes)
     evaluation.draws =
-        draws_of(evaluation.module(), dependence.global_addresses & changing & ~carried_operands(evaluation));
+        draws_of(evaluation.module(), dependence.global_addresses & changing & ~evaluation.carried_operands());
   return evaluation;
 }
 

@@ -33,6 +33,8 @@ struct Evaluation {
   [[nodiscard]] const Features& features() const { return program->features; }
   [[nodiscard]] const LaunchShape& launch() const { return program->launch; }
   [[nodiscard]] bool has(Carry::Kind kind) const { return std::ranges::contains(carries, kind, &Carry::kind); }
+  /// The operands that keep something from one evaluation to the next.
+  [[nodiscard]] OperandMask carried_operands() const;
   /// Whether its global addresses differ from one evaluation to the next.
   [[nodiscard]] bool moves_through_memory() const;
   /// The same with those addresses kept as they start.

@@ -64,8 +64,7 @@ std::optional<std::uint64_t> odd_barrier_count(const Evaluation& evaluation) {
 }
 
 bool phase_stands_still(const Evaluation& evaluation) {
-  OperandMask moving = from_effect | evaluation.snippet().carried;
-  for (const Carry& carry : evaluation.carries) moving |= operand_bit(evaluation.module().words[carry.word].operand);
+  const OperandMask moving = from_effect | evaluation.snippet().carried | evaluation.carried_operands();
   return evaluation.features().waits_by_parity && (evaluation.dependence.barrier_phases & moving) == 0;
 }
 

@@ -72,6 +72,10 @@ std::optional<Timing> timing_from(const Trial& trial, const protocol::Buffer& bu
 
 }  // namespace
 
+bool fills_gpu(const Evaluation& evaluation, const Candidate& candidate) {
+  return candidate.layout().figure == Figure::throughput && evaluation.launch().same_blocks;
+}
+
 protocol::Arguments usual_arguments(const Evaluation& evaluation) {
   protocol::Arguments arguments;
   arguments.target_cycles = sample_cycles;
@@ -103,13 +107,13 @@ Bench::Bench(GpuPool& pool, GpuInfo gpu, JobControl control, const Evaluation& e
 
 Trial Bench::trial(const Candidate& candidate) const {
   const Layout& layout = candidate.layout();
-  const bool fills_gpu = layout.figure == Figure::throughput && evaluation_.launch().same_blocks;
+  const bool fills = fills_gpu(evaluation_, candidate);
   return {.cubin = &candidate.cubin,
           .threads = candidate.threads,
-          .arguments = fills_gpu ? whole_gpu_arguments(evaluation_) : usual_arguments(evaluation_),
+          .arguments = fills ? whole_gpu_arguments(evaluation_) : usual_arguments(evaluation_),
           .loops = static_cast<unsigned>(layout.loops.size()),
           .blocks = evaluation_.launch().cluster,
-          .fills_gpu = fills_gpu,
+          .fills_gpu = fills,
           .placement = candidate.has_movable_arrays ? std::optional(0U) : std::nullopt};
 }
 

@@ -82,6 +82,9 @@ class Bench {
   std::optional<double> clock_mhz_;
 };
 
+/// Whether a candidate runs in as many blocks as fit at once.
+bool fills_gpu(const Evaluation& evaluation, const Candidate& candidate);
+
 /// For samples of the usual length and number, in one block or cluster; and on the whole GPU.
 protocol::Arguments usual_arguments(const Evaluation& evaluation);
 protocol::Arguments whole_gpu_arguments(const Evaluation& evaluation);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <utility>
 
 namespace opclock {
@@ -39,21 +38,14 @@ Script fresh_script(const Candidate& candidate, double latency) {
   return script;
 }
 
-std::optional<Distribution> over(const std::vector<Take>& takes,
-                                 const std::function<double(const std::vector<double>&)>& figure) {
-  std::vector<double> values;
-  values.reserve(takes.size());
-  for (const Take& take : takes) values.push_back(figure(take.cycles));
-  return distribution_of(std::move(values));
-}
-
 /// Whether `count` evaluations in a row after the setup are all much nearer to the fresh cost than to the later one.
 bool stays_fresh(Bench& bench, const Candidate& latency, unsigned count, double fresh_trip, double later_trip) {
   if (count == 1) return true;
   const Script script{.steps{0, Step::setup_again, Step::setup_again | Step::many_trips}, .trips = count};
   const auto takes = run_script(bench, latency, script, 0, launches);
   const auto trip =
-      takes ? over(*takes, [&](const auto& cycles) { return (cycles[2] - cycles[1]) / (count - 1); }) : std::nullopt;
+      takes ? distribution_of(*takes, [&](const auto& cycles) { return (cycles[2] - cycles[1]) / (count - 1); })
+            : std::nullopt;
   return trip &&
          std::abs(trip->mean - fresh_trip) < std::max(0.1 * std::abs(later_trip - fresh_trip), 2 * single_pass_cycles);
 }
@@ -62,7 +54,8 @@ std::optional<Measured> fresh_throughput(Bench& bench, Measured rate, double lat
   const Candidate& candidate = *rate.candidate;
   const Script script{.steps{0, Step::setup_again}, .weights{0, 1}, .launches = launches};
   const auto takes = run_script(bench, candidate, script, 0, launches);
-  const auto trip = takes ? over(*takes, [&](const auto& cycles) { return script.figure(cycles); }) : std::nullopt;
+  const auto trip =
+      takes ? distribution_of(*takes, [&](const auto& cycles) { return script.figure(cycles); }) : std::nullopt;
   if (!trip) return std::nullopt;
   rate.value = rate.threads * candidate.copies() / trip->mean;
   rate.spread = (trip->high - trip->low) / trip->mean;
@@ -85,11 +78,12 @@ std::expected<std::optional<double>, Error> measure_on_fresh_data(Bench& bench, 
   if (latency.range) script.launches = std::min(latency.range->kept, placed_launches);
   const auto takes = run_script(bench, candidate, script, 0, script.launches);
   if (!takes) return std::unexpected(takes.error());
-  const auto first = over(*takes, [&](const auto& cycles) { return script.figure(cycles); });
-  const auto afterwards = over(*takes, [&](const auto& cycles) {
+  const auto first = distribution_of(*takes, [&](const auto& cycles) { return script.figure(cycles); });
+  const auto afterwards = distribution_of(*takes, [&](const auto& cycles) {
     return script.figure(cycles) - cycles[fresh] + (cycles[late] + cycles[later]) / 2;
   });
-  const auto later_trip = over(*takes, [&](const auto& cycles) { return cycles[first_loop] / script.trips; });
+  const auto later_trip =
+      distribution_of(*takes, [&](const auto& cycles) { return cycles[first_loop] / script.trips; });
   if (!first || !afterwards || !later_trip) {
     figures = {};
     return std::nullopt;

@@ -42,10 +42,8 @@ Script survey_script(const Candidate& candidate, double latency) {
 
 /// The steady latency, with what one pass took longer than a warm one.
 std::optional<Distribution> level(const Script& script, std::span<const Take> takes, Pass pass) {
-  std::vector<double> latencies;
-  for (const Take& take : takes)
-    latencies.push_back(script.figure(take.cycles) + take.cycles[pass] - take.cycles[warm]);
-  return distribution_of(std::move(latencies));
+  return distribution_of(takes,
+                         [&](const auto& cycles) { return script.figure(cycles) + cycles[pass] - cycles[warm]; });
 }
 
 bool is_step(const std::optional<Distribution>& near, const std::optional<Distribution>& far) {

@@ -40,10 +40,13 @@ std::expected<std::vector<Take>, Error> run_script(Bench& bench, const Candidate
   return takes;
 }
 
-std::optional<Distribution> distribution_of(std::vector<double> values) {
+std::optional<Distribution> distribution_of(std::span<const Take> takes,
+                                            const std::function<double(const std::vector<double>&)>& figure) {
   constexpr double disturbed_ratio = 3;
-  const std::size_t taken = values.size();
-  if (values.empty()) return std::nullopt;
+  const std::size_t taken = takes.size();
+  if (takes.empty()) return std::nullopt;
+  std::vector<double> values(taken);
+  std::ranges::transform(takes, values.begin(), figure, &Take::cycles);
   std::ranges::sort(values);
   const double middle = values[taken / 2];
   std::erase_if(values,

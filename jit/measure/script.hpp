@@ -1,7 +1,9 @@
 #pragma once
 
 #include <expected>
+#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "jit/measure/bench.hpp"
@@ -45,7 +47,9 @@ struct Distribution {
   unsigned dropped = 0;
 };
 
-/// Without the values that another process disturbed. Nothing if that is most of them.
-std::optional<Distribution> distribution_of(std::vector<double> values);
+/// Of a figure that is made from each take's passes, without those that another process disturbed. Nothing if that is
+/// most of them.
+std::optional<Distribution> distribution_of(std::span<const Take> takes,
+                                            const std::function<double(const std::vector<double>&)>& figure);
 
 }  // namespace opclock

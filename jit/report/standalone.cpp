@@ -25,11 +25,11 @@ std::string arguments_text(const protocol::Arguments& arguments) {
 
 /// A `Timed` of standalone_host.cu.
 std::string entry_for(const Evaluation& evaluation, const Candidate& candidate, const std::optional<Measured>& figure) {
-  const bool fills_gpu = candidate.layout().figure == Figure::throughput && evaluation.launch().same_blocks;
-  const protocol::Arguments usual = fills_gpu ? whole_gpu_arguments(evaluation) : usual_arguments(evaluation);
+  const bool fills = fills_gpu(evaluation, candidate);
+  const protocol::Arguments usual = fills ? whole_gpu_arguments(evaluation) : usual_arguments(evaluation);
   const Script script = figure.value_or(Measured()).script.value_or(Script());
   return std::format("{{{}, {}, {}, {}, {}, {}, {{{}}}, {},{}}}", candidate.threads, candidate.loops.size(),
-                     candidate.timed_copies(), fills_gpu, candidate.has_movable_arrays,
+                     candidate.timed_copies(), fills, candidate.has_movable_arrays,
                      arguments_text(script.steps.empty() ? usual : script.arguments(usual)),
                      joined(script.weights, std::identity()), script.launches, literal(candidate.ptx));
 }
